@@ -1,1 +1,8 @@
+//! A drop-in for the AWS CDK CLI. `docs/architecture.md` shows how the modules fit together.
 
+pub mod cdk;
+pub mod environment;
+pub mod error;
+pub mod plan;
+pub mod review;
+pub mod template;

@@ -1,0 +1,5 @@
+//! What a deploy will do, and why: the `Plan` model and the prediction that fills it.
+
+pub mod change_set;
+pub mod model;
+pub mod snapshot;

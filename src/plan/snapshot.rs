@@ -1,0 +1,110 @@
+//! What AWS holds now, as plain data. Prediction names a [`Need`] for each fact that it lacks.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use crate::template::model::Template;
+
+/// An account and region.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Env {
+    pub account: String,
+    pub region: String,
+    pub partition: String,
+}
+
+/// A fact, or why it could not be read.
+pub type Fact<T> = Result<T, String>;
+
+/// Failing to read a stack, its template or its resources is an error. Other failures are kept as
+/// a failed [`Fact`], which the plan reports as unverified.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Need {
+    /// A selected or nested stack, by name or ARN.
+    Stack(Env, String),
+    /// Another stack's outputs, for `Fn::GetStackOutput`, by name. Lands in `Snapshot::producers`.
+    Producer {
+        env: Env,
+        name: String,
+        role_arn: Option<String>,
+    },
+    Template {
+        stack_arn: String,
+        stage: Stage,
+    },
+    Resources {
+        stack_arn: String,
+    },
+    StackPolicy {
+        stack_arn: String,
+    },
+    /// By name, ARN or `name:version`. Never decrypted.
+    Ssm(Env, String),
+    SsmHistory(Env, String),
+    Exports(Env),
+    /// By export name.
+    Importers(Env, String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Stage {
+    Original,
+    Processed,
+}
+
+/// Keyed as the [`Need`] was. `None` means that the thing does not exist.
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    pub stacks: HashMap<(Env, String), Option<Arc<DeployedStack>>>,
+    pub producers: HashMap<(Env, String), Fact<Option<Arc<DeployedStack>>>>,
+    pub templates: HashMap<(String, Stage), Arc<Template>>,
+    /// Stack ARN, then logical id, to physical id.
+    pub resources: HashMap<String, HashMap<String, String>>,
+    pub stack_policies: HashMap<String, Fact<Option<serde_json::Value>>>,
+    pub ssm: HashMap<(Env, String), Fact<Option<SsmParameter>>>,
+    /// Oldest first.
+    pub ssm_history: HashMap<(Env, String), Fact<Vec<SsmParameter>>>,
+    pub exports: HashMap<Env, Fact<HashMap<String, Export>>>,
+    /// The names of the importing stacks.
+    pub importers: HashMap<(Env, String), Fact<Vec<String>>>,
+}
+
+#[derive(Clone, Default)]
+pub struct DeployedStack {
+    pub arn: String,
+    pub name: String,
+    pub status: String,
+    /// Milliseconds since 1970.
+    pub created: i64,
+    pub updated: Option<i64>,
+    pub parameters: BTreeMap<String, DeployedParameter>,
+    pub outputs: BTreeMap<String, String>,
+    pub tags: BTreeMap<String, String>,
+    pub notification_arns: Vec<String>,
+    /// `None` when the answer left it out.
+    pub termination_protection: Option<bool>,
+    pub rollback_triggers: Vec<String>,
+    pub role_arn: Option<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct DeployedParameter {
+    /// `****` for NoEcho; the SSM name for an SSM type.
+    pub value: String,
+    pub resolved: Option<String>,
+}
+
+#[derive(Clone, Default)]
+pub struct SsmParameter {
+    /// `None` for a SecureString.
+    pub value: Option<String>,
+    pub version: i64,
+    /// Milliseconds since 1970.
+    pub modified: Option<i64>,
+}
+
+#[derive(Clone, Default)]
+pub struct Export {
+    pub value: String,
+    pub stack_arn: String,
+}

@@ -1,0 +1,114 @@
+//! Findings and verdicts: what checks make of a plan, and what policy makes of that.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::plan::model::Plan;
+
+/// A plan with its findings judged: all that a report shows.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Review {
+    #[serde(flatten)]
+    pub plan: Plan,
+    pub findings: Vec<Judged>,
+    /// The `--allow` patterns that match no finding.
+    pub unused_allows: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub code: Code,
+    pub address: String,
+    /// What is lost or kept, in lower case with no final full stop.
+    pub message: String,
+    /// The way out, other than approving it.
+    pub next_step: Option<String>,
+    /// The top-level stack's id. Empty for a lookup that no one stack owns.
+    pub stack: String,
+    pub account: String,
+    pub region: String,
+    #[serde(rename = "type")]
+    pub resource_type: Option<String>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    DataLoss,
+    WillFail,
+    Replace,
+    RoutineReplace,
+    Delete,
+    Orphan,
+    CustomDelete,
+    Safeguard,
+    Security,
+    StaleContext,
+    StaleParameter,
+    Pending,
+    Unverified,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Allow,
+    Warn,
+    Ask,
+    Confirm,
+    Deny,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Judged {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub verdict: Verdict,
+    /// The rule that decided, such as `cdkx.toml:12`. Missing for a default.
+    pub rule: Option<String>,
+    /// What answered an `ask` or a `confirm`, such as `--allow Orders/*` or `--yes`.
+    pub answered_by: Option<String>,
+}
+
+impl Judged {
+    /// Whether a deploy cannot go on as things stand.
+    pub fn stops(&self) -> bool {
+        self.verdict == Verdict::Deny
+            || (self.verdict >= Verdict::Ask && self.answered_by.is_none())
+    }
+}
+
+impl Code {
+    pub const ALL: [Self; 13] = [
+        Self::DataLoss,
+        Self::WillFail,
+        Self::Replace,
+        Self::RoutineReplace,
+        Self::Delete,
+        Self::Orphan,
+        Self::CustomDelete,
+        Self::Safeguard,
+        Self::Security,
+        Self::StaleContext,
+        Self::StaleParameter,
+        Self::Pending,
+        Self::Unverified,
+    ];
+}
+
+/// The names that users write are the serialized ones.
+macro_rules! display_as_serialized {
+    ($($name:ty),*) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+
+display_as_serialized!(Code, Verdict, crate::plan::model::Action);

@@ -1,0 +1,250 @@
+//! An evaluated template value: known or unknown at any depth, sensitive or not, with its causes.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::cause::Chain;
+use super::secrets::MASK;
+
+#[derive(Clone, Default)]
+pub struct Value {
+    pub kind: Kind,
+    /// Covers everything inside this value.
+    pub sensitive: bool,
+    /// The moved inputs that this node was built from. Empty on the deployed side.
+    pub causes: Vec<Chain>,
+}
+
+#[derive(Clone, Default)]
+pub enum Kind {
+    /// `AWS::NoValue`. Never inside a list or a map.
+    #[default]
+    Absent,
+    /// Any scalar: CloudFormation turns numbers and booleans into text.
+    Text(Arc<str>),
+    List(Arc<[Value]>),
+    Map(Arc<BTreeMap<String, Value>>),
+    Unknown(Unknown),
+    /// Text with at least one unknown in it. No two known pieces are adjacent.
+    Partial(Arc<[Piece]>),
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Piece {
+    Text(Arc<str>),
+    Unknown(Unknown),
+}
+
+/// A value that cannot be read. Two with the same identity are equal.
+#[derive(Clone)]
+pub struct Unknown {
+    pub identity: Arc<str>,
+    /// What users see, such as `Queue.Arn`.
+    pub label: Arc<str>,
+    pub nature: Nature,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Nature {
+    /// Could equal anything.
+    Opaque,
+    /// Identifies a resource that exists, so it differs from what identifies another.
+    Existing { resource: Arc<str>, custom_name: Option<Arc<str>> },
+    /// Identifies a resource yet to be made. It differs from every deployed value, except one
+    /// that holds its custom name.
+    New { custom_name: Option<Arc<str>> },
+}
+
+impl PartialEq for Unknown {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity == other.identity
+    }
+}
+
+impl Eq for Unknown {}
+
+static ABSENT: Value = Value { kind: Kind::Absent, sensitive: false, causes: Vec::new() };
+
+impl From<Kind> for Value {
+    fn from(kind: Kind) -> Self {
+        Self { kind, sensitive: false, causes: Vec::new() }
+    }
+}
+
+impl Value {
+    pub fn absent() -> &'static Self {
+        &ABSENT
+    }
+
+    pub fn text(text: impl Into<Arc<str>>) -> Self {
+        Kind::Text(text.into()).into()
+    }
+
+    pub fn unknown(
+        identity: impl Into<Arc<str>>,
+        label: impl Into<Arc<str>>,
+        nature: Nature,
+    ) -> Self {
+        Kind::Unknown(Unknown { identity: identity.into(), label: label.into(), nature }).into()
+    }
+
+    /// Plain data, with no intrinsic evaluated.
+    pub fn literal(json: &Json) -> Self {
+        match json {
+            Json::Null => Self::default(),
+            Json::String(text) => Self::text(text.as_str()),
+            Json::Bool(_) | Json::Number(_) => Self::text(json.to_string()),
+            Json::Array(items) => Self::list(items.iter().map(Self::literal)),
+            Json::Object(fields) => {
+                Self::map(fields.iter().map(|(key, field)| (key.clone(), Self::literal(field))))
+            }
+        }
+    }
+
+    /// Drops absent items, keeping the reason for their absence.
+    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
+        let mut causes = Vec::new();
+        let items = items.into_iter().filter_map(|item| item.present(&mut causes)).collect();
+        Self { kind: Kind::List(items), sensitive: false, causes }
+    }
+
+    /// Drops absent fields, keeping the reason for their absence.
+    pub fn map(fields: impl IntoIterator<Item = (String, Self)>) -> Self {
+        let mut causes = Vec::new();
+        let fields = fields
+            .into_iter()
+            .filter_map(|(key, field)| Some((key, field.present(&mut causes)?)))
+            .collect();
+        Self { kind: Kind::Map(Arc::new(fields)), sensitive: false, causes }
+    }
+
+    fn present(mut self, causes: &mut Vec<Chain>) -> Option<Self> {
+        if self.is_absent() {
+            causes.append(&mut self.causes);
+            return None;
+        }
+        Some(self)
+    }
+
+    pub fn is_absent(&self) -> bool {
+        matches!(self.kind, Kind::Absent)
+    }
+
+    /// The real text, sensitive or not: for decisions. Use [`Self::shown`] or `Display` for output.
+    pub fn as_text(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.as_text().is_some_and(|text| text.eq_ignore_ascii_case("true"))
+    }
+
+    /// The items of a list; none for anything else.
+    pub fn items(&self) -> &[Self] {
+        match &self.kind {
+            Kind::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// The fields of a map; none for anything else.
+    pub fn fields(&self) -> impl Iterator<Item = (&String, &Self)> {
+        match &self.kind {
+            Kind::Map(fields) => Some(fields.iter()),
+            _ => None,
+        }
+        .into_iter()
+        .flatten()
+    }
+
+    /// A field of a map, or the absent value. A sensitive map's fields are all marked too.
+    pub fn get(&self, key: &str) -> &Self {
+        match &self.kind {
+            Kind::Map(fields) => fields.get(key).unwrap_or(&ABSENT),
+            _ => &ABSENT,
+        }
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.items().iter().chain(self.fields().map(|(_, field)| field))
+    }
+
+    pub fn is_known(&self) -> bool {
+        !matches!(self.kind, Kind::Unknown(_) | Kind::Partial(_))
+            && self.children().all(Self::is_known)
+    }
+
+    pub fn holds_sensitive(&self) -> bool {
+        self.sensitive || self.children().any(Self::holds_sensitive)
+    }
+
+    /// Marks this value and all inside it, so that no part can be taken out unmarked.
+    #[must_use]
+    pub fn concealed(mut self) -> Self {
+        self.sensitive = true;
+        match &self.kind {
+            Kind::List(items) => {
+                self.kind = Kind::List(items.iter().cloned().map(Self::concealed).collect())
+            }
+            Kind::Map(fields) => {
+                let fields =
+                    fields.iter().map(|(key, field)| (key.clone(), field.clone().concealed()));
+                self.kind = Kind::Map(Arc::new(fields.collect()));
+            }
+            _ => {}
+        }
+        self
+    }
+
+    /// The value fit to show: unknowns as `${label}`, sensitive parts masked.
+    pub fn shown(&self) -> Json {
+        match &self.kind {
+            Kind::Absent => Json::Null,
+            _ if self.sensitive => MASK.into(),
+            Kind::Text(text) => text.as_ref().into(),
+            Kind::List(items) => items.iter().map(Self::shown).collect(),
+            Kind::Map(fields) => {
+                fields.iter().map(|(key, field)| (key.clone(), field.shown())).collect()
+            }
+            Kind::Unknown(unknown) => unknown.to_string().into(),
+            Kind::Partial(pieces) => pieces.iter().map(Piece::to_string).collect::<String>().into(),
+        }
+    }
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "${{{}}}", self.label)
+    }
+}
+
+impl fmt::Display for Piece {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => f.write_str(text),
+            Self::Unknown(unknown) => unknown.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.shown() {
+            Json::String(text) => f.write_str(&text),
+            other => other.fmt(f),
+        }
+    }
+}
+
+/// Masked like `Display`, so that no log can hold a secret.
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
