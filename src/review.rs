@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::model::Plan;
+use crate::plan::model::{ContextDecision, ContextState, Plan};
 
 /// A plan with its findings judged: all that a report shows.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -29,6 +29,18 @@ pub struct Finding {
     pub region: String,
     #[serde(rename = "type")]
     pub resource_type: Option<String>,
+    /// Set when the address is a context key.
+    #[serde(skip)]
+    pub lookup: Option<Lookup>,
+}
+
+/// What policy needs to know of the cached lookup behind a finding.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lookup {
+    pub state: ContextState,
+    pub decision: ContextDecision,
+    /// Every stack that depends on it, for rules that select stacks.
+    pub stacks: Vec<String>,
 }
 
 #[derive(
