@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::template::cause::{Cause, Chain};
+pub use crate::template::spec::Impact;
 use crate::template::value::Value;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -209,18 +210,6 @@ pub struct PropertyChange {
     pub certain: bool,
     pub impact: Impact,
     pub chains: Vec<Chain>,
-}
-
-/// What changing a property does to its resource.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum Impact {
-    #[default]
-    InPlace,
-    MayReplace,
-    Replaces,
 }
 
 /// A resource with its values resolved.

@@ -4,4 +4,5 @@ pub mod cause;
 pub mod compare;
 pub mod model;
 pub mod secrets;
+pub mod spec;
 pub mod value;

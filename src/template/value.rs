@@ -133,6 +133,11 @@ impl Value {
         matches!(self.kind, Kind::Absent)
     }
 
+    /// Neither absent nor empty text, which AWS takes for absent.
+    pub fn is_set(&self) -> bool {
+        !self.is_absent() && self.as_text() != Some("")
+    }
+
     /// The real text, sensitive or not: for decisions. Use [`Self::shown`] or `Display` for output.
     pub fn as_text(&self) -> Option<&str> {
         match &self.kind {

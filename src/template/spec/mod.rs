@@ -1,0 +1,36 @@
+//! What CloudFormation does with each resource type: a generated table, and our rules beside it.
+
+mod attributes;
+mod effect;
+mod names;
+mod rules;
+mod stateful;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use attributes::{Attribute, attribute};
+pub use effect::{Edit, Effect, Impact, effect};
+pub use names::{name_property, physical_identity};
+pub use stateful::{can_snapshot, default_deletion_policy, holds_data, is_stateful};
+pub use table::Review;
+
+const CDK_METADATA: &str = "AWS::CDK::Metadata";
+
+/// Whether updates of this type can be predicted: not so for modules and `AWS::Serverless::*`.
+pub fn is_known(resource_type: &str) -> bool {
+    is_custom(resource_type) || resource_type == CDK_METADATA || table::has(resource_type)
+}
+
+pub fn is_custom(resource_type: &str) -> bool {
+    resource_type.starts_with("Custom::") || resource_type == "AWS::CloudFormation::CustomResource"
+}
+
+pub fn is_taggable(resource_type: &str) -> bool {
+    table::facts(resource_type).taggable
+}
+
+/// The parts of this type that grant permissions or open the network.
+pub fn reviews(resource_type: &str) -> &'static [Review] {
+    &table::facts(resource_type).reviews
+}

@@ -1,0 +1,52 @@
+//! Flags of the table that no longer hold.
+//!
+//! The service spec keeps a replacement flag after AWS makes the property updatable. The registry's
+//! schemas list none of these paths as create-only.
+
+/// A type and its paths, separated by spaces.
+pub(super) const FLAGS: &[(&str, &str)] = &[
+    ("AWS::AppConfig::Extension", "Tags"),
+    ("AWS::AppConfig::ExtensionAssociation", "Tags"),
+    ("AWS::Batch::JobDefinition", "Tags"),
+    ("AWS::Batch::JobQueue", "Tags"),
+    ("AWS::Batch::SchedulingPolicy", "Tags"),
+    ("AWS::Cassandra::Keyspace", "ReplicationSpecification"),
+    ("AWS::DataBrew::Dataset", "Tags"),
+    ("AWS::DataBrew::Job", "Tags"),
+    ("AWS::DataBrew::Project", "Tags"),
+    ("AWS::DataBrew::Recipe", "Tags"),
+    ("AWS::DataBrew::Schedule", "Tags"),
+    ("AWS::DataSync::LocationS3", "S3Config S3StorageClass Subdirectory"),
+    ("AWS::EC2::EIP", "Domain"),
+    ("AWS::EC2::TransitGatewayRouteTable", "Tags"),
+    ("AWS::ECS::Service", "DeploymentController"),
+    ("AWS::EKS::Cluster", "ResourcesVpcConfig"),
+    ("AWS::ElastiCache::ReplicationGroup", "ReplicasPerNodeGroup"),
+    ("AWS::ElastiCache::User", "Engine"),
+    ("AWS::ElastiCache::UserGroup", "Engine"),
+    ("AWS::FIS::ExperimentTemplate", "Tags"),
+    ("AWS::ImageBuilder::Component", "Tags"),
+    ("AWS::ImageBuilder::ContainerRecipe", "Tags"),
+    ("AWS::ImageBuilder::Image", "Tags"),
+    ("AWS::ImageBuilder::ImageRecipe", "Tags"),
+    ("AWS::KafkaConnect::Connector", "ConnectorConfiguration"),
+    ("AWS::KinesisAnalyticsV2::Application", "RuntimeEnvironment"),
+    (
+        "AWS::Lambda::EventSourceMapping",
+        "AmazonManagedKafkaEventSourceConfig SelfManagedKafkaEventSourceConfig",
+    ),
+    ("AWS::Location::GeofenceCollection", "Description"),
+    ("AWS::Location::Map", "Description PricingPlan"),
+    ("AWS::Location::PlaceIndex", "DataSourceConfiguration Description PricingPlan"),
+    ("AWS::Location::RouteCalculator", "Description PricingPlan"),
+    ("AWS::Location::Tracker", "Description PositionFiltering"),
+    ("AWS::Omics::SequenceStore", "Description FallbackLocation Name Tags"),
+    ("AWS::OpenSearchServerless::Collection", "Tags"),
+    ("AWS::RedshiftServerless::Namespace", "Tags"),
+    ("AWS::S3::Bucket", "ObjectLockEnabled"),
+    ("AWS::SageMaker::App", "Tags"),
+    ("AWS::SageMaker::AppImageConfig", "Tags"),
+    ("AWS::SageMaker::Domain", "AppNetworkAccessType SubnetIds Tags"),
+    ("AWS::SageMaker::UserProfile", "Tags"),
+    ("AWS::Transfer::Server", "IdentityProviderType"),
+];
