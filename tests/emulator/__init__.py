@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-TOOLS = Path(__file__).resolve().parents[2] / ".tools"
+REPOSITORY = Path(__file__).resolve().parents[2]
+TOOLS = REPOSITORY / ".tools"
 
 # The modelled network. The throttle counts each CloudFormation and STS action separately.
 LATENCY_SECONDS = 0.06
