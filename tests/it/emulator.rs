@@ -110,6 +110,26 @@ fn cdk_deploys_a_light_app_with_all_its_features() {
 }
 
 #[test]
+fn cdk_finds_nothing_to_do_after_a_direct_deploy_to_any_environment() {
+    let other = Account::fresh().in_region("eu-west-1");
+    other.bootstrap();
+    let stack = |name: &str, account: &str, region: &str| {
+        let settings = json!({"account": account, "region": region, "tags": {"team": "a"}});
+        json!({"Stack": settings, "Resources": {"Queue": queue(json!(name))}})
+    };
+    let p = Project::light(json!({
+        "Here": stack("here", "unknown-account", "unknown-region"),
+        "There": stack("there", &other.id, &other.region),
+    }));
+    p.deploy_directly();
+    assert_eq!(p.account.queues(), ["here"]);
+    assert_eq!(other.queues(), ["there"]);
+
+    p.cdk(&["deploy", "--all"]).succeeds();
+    assert!(p.proxy.calls(When::cdk("CreateChangeSet")).is_empty());
+}
+
+#[test]
 fn the_old_cdk_deploys_a_light_app_through_faults() {
     let mut p = Project::light(json!({"Orders": queue_named_from_ssm()}));
     p.use_old_cdk();
@@ -204,10 +224,7 @@ fn a_change_set_follows_conditions_outputs_and_schemas() {
     let replacement = only_change(&in_place).replacement();
     assert_eq!(replacement, Some(&Replacement::False));
     let outputs_only = change_set(&account, "Data", &template("yes", "Enabled", "b"));
-    assert_eq!(
-        outputs_only.status(),
-        Some(&ChangeSetStatus::CreateComplete)
-    );
+    assert_eq!(outputs_only.status(), Some(&ChangeSetStatus::CreateComplete));
     assert_eq!(outputs_only.changes(), []);
 }
 

@@ -39,7 +39,7 @@ impl Account {
         Self::at(&self.id, region)
     }
 
-    fn at(id: &str, region: &str) -> Self {
+    pub(super) fn at(id: &str, region: &str) -> Self {
         let config = aws_sdk_cloudformation::Config::builder()
             .behavior_version(BehaviorVersion::latest())
             .http_client(aws_smithy_http_client::Builder::new().build_http())
@@ -223,9 +223,5 @@ fn body_of(
 ) -> Result<String, String> {
     let mut response = response.expect("the emulator answers");
     let body = response.body_mut().read_to_string().unwrap();
-    if response.status().is_success() {
-        Ok(body)
-    } else {
-        Err(body)
-    }
+    if response.status().is_success() { Ok(body) } else { Err(body) }
 }

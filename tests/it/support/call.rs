@@ -87,10 +87,7 @@ impl Call {
             return self.reply(200, result.to_owned());
         }
         let result = format!("<{action}Result>{result}</{action}Result>");
-        self.reply(
-            200,
-            format!("<{action}Response>{result}</{action}Response>"),
-        )
+        self.reply(200, format!("<{action}Response>{result}</{action}Response>"))
     }
 
     /// An error in the shape of this call's service.

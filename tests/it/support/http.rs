@@ -72,11 +72,7 @@ impl Message {
         while let Some((name, value)) = read_line(peer)?.split_once(':') {
             headers.push((name.to_lowercase(), value.trim().to_owned()));
         }
-        Ok(Self {
-            start_line,
-            headers,
-            body: Vec::new(),
-        })
+        Ok(Self { start_line, headers, body: Vec::new() })
     }
 
     fn read_body(&mut self, peer: &mut impl BufRead) -> io::Result<()> {

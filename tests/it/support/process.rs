@@ -32,10 +32,7 @@ pub fn wait_until<T>(mut check: impl FnMut() -> Option<T>) -> Option<T> {
 
 enum Process {
     Plain(Child),
-    OnTerminal {
-        pty: PtyProcess,
-        transcriber: JoinHandle<()>,
-    },
+    OnTerminal { pty: PtyProcess, transcriber: JoinHandle<()> },
 }
 
 /// A command that has started. Dropping it kills its process group.
@@ -179,9 +176,7 @@ impl Drop for Running {
 }
 
 fn describe(command: &Command) -> String {
-    let words = [command.get_program()]
-        .into_iter()
-        .chain(command.get_args());
+    let words = [command.get_program()].into_iter().chain(command.get_args());
     let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
     format!("`{}`", words.join(" "))
 }

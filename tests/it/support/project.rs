@@ -193,8 +193,9 @@ impl Project {
         Running::start_on_terminal(self.cdkx_command(args))
     }
 
-    /// Creates or updates all of the app's stacks as `cdk deploy` would, without starting cdk.
-    /// Lookups must be in `cdk.context.json` already.
+    /// Creates or updates all of the app's stacks, without starting cdk. Lookups must be in
+    /// `cdk.context.json` already. Unlike cdk's, an update keeps no previous parameter values and
+    /// leaves termination protection alone.
     #[track_caller]
     pub fn deploy_directly(&self) {
         self.deploy_directly_with(&[]);

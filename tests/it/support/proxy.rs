@@ -29,10 +29,7 @@ pub struct Proxy {
 impl Proxy {
     pub(super) fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let proxy = Self {
-            address: listener.local_addr().unwrap(),
-            state: Arc::default(),
-        };
+        let proxy = Self { address: listener.local_addr().unwrap(), state: Arc::default() };
         let state = Arc::clone(&proxy.state);
         thread::spawn(move || {
             for client in listener.incoming().flatten() {

@@ -50,10 +50,11 @@ impl Account {
             let path = |key: &str| folder.join(text(&properties[key]));
             match text(&artifact["type"]) {
                 "cdk:cloud-assembly" => self.put_assembly(&path("directoryName"), parameters),
-                "cdk:asset-manifest" => self.put_assets(folder, &read_json(&path("file"))),
                 "aws:cloudformation:stack" => {
                     let name = properties["stackName"].as_str().unwrap_or(id);
                     let account = self.in_environment(text(&artifact["environment"]));
+                    let assets = text(&artifacts[&format!("{id}.assets")]["properties"]["file"]);
+                    account.put_assets(folder, &read_json(&folder.join(assets)));
                     let template = read_json(&path("templateFile"));
                     let form = account.stack_form(properties, &template, parameters);
                     let status = account.apply(name, form);
@@ -67,10 +68,11 @@ impl Account {
     }
 
     fn in_environment(&self, environment: &str) -> Self {
-        match environment.rsplit_once('/').unwrap().1 {
-            "unknown-region" => self.clone(),
-            region => self.in_region(region),
-        }
+        let known = environment
+            .replace("unknown-account", &self.id)
+            .replace("unknown-region", &self.region);
+        let (id, region) = known.trim_start_matches("aws://").split_once('/').unwrap();
+        Self::at(id, region)
     }
 
     fn put_assets(&self, folder: &Path, manifest: &Value) {
