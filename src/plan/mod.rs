@@ -2,4 +2,5 @@
 
 pub mod change_set;
 pub mod model;
+pub mod security;
 pub mod snapshot;

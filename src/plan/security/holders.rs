@@ -1,0 +1,69 @@
+//! Whom or what a grant is attached to, named alike whether it is declared inline or apart.
+
+use crate::plan::model::Resource;
+use crate::template::compare::{Comparison, compare};
+use crate::template::value::{Kind, Value};
+
+pub(super) const ROLE: &str = "AWS::IAM::Role";
+pub(super) const USER: &str = "AWS::IAM::User";
+pub(super) const GROUP: &str = "AWS::IAM::Group";
+pub(super) const SECURITY_GROUP: &str = "AWS::EC2::SecurityGroup";
+
+#[derive(Clone)]
+pub(super) struct Holder {
+    /// Tells holders apart.
+    pub key: Value,
+    pub shown: String,
+}
+
+impl Holder {
+    /// A resource of the plan. It stays the same holder through a replacement.
+    pub fn declared(resource: &Resource) -> Self {
+        let stack = resource.nested_in.as_deref().unwrap_or_default();
+        let key = format!("{stack} {} {}", resource.logical_id, resource.resource_type);
+        Self { key: Value::text(key), shown: format!("${{{}}}", resource.address) }
+    }
+
+    /// Something known only by a name or an ARN. `sort` keeps a user from a role of the same name.
+    pub fn named(sort: &str, name: &Value) -> Self {
+        Self { key: Value::map([(sort.to_owned(), name.clone())]), shown: name.to_string() }
+    }
+
+    pub fn is(&self, resource: &Resource) -> bool {
+        compare(&self.key, &Self::declared(resource).key) == Comparison::Equal
+    }
+}
+
+/// The identities and security groups on one side of the plan.
+pub(super) struct Holders<'a>(Vec<&'a Resource>);
+
+impl<'a> Holders<'a> {
+    pub fn new(resources: impl Iterator<Item = &'a Resource>) -> Self {
+        let holds = |resource: &&Resource| {
+            [ROLE, USER, GROUP, SECURITY_GROUP].contains(&resource.resource_type.as_str())
+        };
+        Self(resources.filter(holds).collect())
+    }
+
+    /// The holder of this type that `name` stands for in a property of `from`.
+    pub fn find(&self, resource_type: &str, name: &Value, from: &Resource) -> Holder {
+        let is_named = |resource: &Resource| {
+            (name.is_set() && compare(&resource.reference, name) == Comparison::Equal)
+                || (resource.nested_in == from.nested_in && is_group_id(name, resource))
+        };
+        self.0
+            .iter()
+            .find(|resource| resource.resource_type == resource_type && is_named(resource))
+            .map_or_else(|| Holder::named(resource_type, name), |found| Holder::declared(found))
+    }
+}
+
+fn is_group_id(value: &Value, group: &Resource) -> bool {
+    matches!(&value.kind, Kind::Unknown(unknown)
+        if unknown.label.strip_suffix(".GroupId").is_some_and(|owner| goes_by(group, owner)))
+}
+
+/// Whether an unknown's label calls the resource by this name.
+pub(super) fn goes_by(resource: &Resource, name: &str) -> bool {
+    resource.logical_id == name || resource.address == name
+}
