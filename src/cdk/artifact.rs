@@ -17,11 +17,17 @@ pub struct StackArtifact {
     pub region: Option<String>,
     /// Hierarchical ids of the stacks that deploy first.
     pub dependencies: Vec<String>,
+    /// Not inside a stage.
+    pub top_level: bool,
+    /// The folder of the manifest that lists the stack.
+    pub directory: PathBuf,
     pub template_file: PathBuf,
     /// `s3://bucket/key`, when the synthesizer publishes the template as an asset.
     pub template_url: Option<String>,
     /// The file assets that are templates: the stack's own and all nested ones.
     pub template_assets: Vec<TemplateAsset>,
+    /// Whether it also has files or images that only the real cdk can publish.
+    pub has_other_assets: bool,
     pub tags: BTreeMap<String, String>,
     pub termination_protection: bool,
     /// `None` leaves the deployed ones alone.

@@ -1,0 +1,290 @@
+//! Runs the real CLI as a child.
+
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::{Pid, getpgrp, tcgetpgrp};
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Child;
+
+use super::arguments::{Invocation, option_words};
+use super::interrupt::Interrupt;
+use super::locate::Cdk;
+use super::options::Kind;
+use crate::error::{EXIT_ERROR, Error, Result};
+
+/// Options whose variable makes a command that lacks the option fail.
+const HARMFUL_ELSEWHERE: &[&str] = &["all", "tags"];
+/// How long a child has to act on the terminal's Ctrl-C before it is sent one of ours.
+const CTRL_C_GRACE: Duration = Duration::from_secs(2);
+/// How long to go on reading after the child has ended: a daemon that the app started may hold
+/// the pipe open for ever.
+const DRAIN_TIME: Duration = Duration::from_millis(200);
+
+/// One run of the CLI, being put together.
+#[derive(Clone)]
+#[must_use]
+pub struct Call {
+    cdk: Cdk,
+    /// The command and its patterns.
+    words: Vec<OsString>,
+    /// Each option's name and words.
+    options: Vec<(String, Vec<String>)>,
+    /// Inherited variables, with the options that they stand for.
+    option_variables: Vec<(String, String)>,
+    /// `None` removes a variable.
+    variables: Vec<(OsString, Option<OsString>)>,
+    directory: Option<PathBuf>,
+    streams: Streams,
+    filter: Option<Filter>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Streams {
+    #[default]
+    Inherit,
+    /// Keeps our stdout for our own result. A terminal stays a terminal, so cdk can prompt.
+    StdoutToStderr,
+    /// Both streams end up in `Finished`, and there is no input.
+    Capture,
+}
+
+/// Lines of cdk's log to leave out.
+#[derive(Clone, Copy)]
+pub struct Filter {
+    /// cdk logs to stdout in CI mode, and otherwise to stderr.
+    pub ci: bool,
+    pub omit: fn(&str) -> bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finished {
+    /// The exit code, or 128 plus the signal that ended the child.
+    pub code: u8,
+    /// Empty unless captured.
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Cdk {
+    /// `cdk COMMAND`, with nothing of the user's command line.
+    pub fn call(&self, command: &str) -> Call {
+        Call {
+            cdk: self.clone(),
+            words: vec![command.into()],
+            options: Vec::new(),
+            option_variables: Vec::new(),
+            variables: Vec::new(),
+            directory: None,
+            streams: Streams::Inherit,
+            filter: None,
+        }
+    }
+
+    /// `cdk COMMAND`, with those of the user's options that it accepts, and no patterns.
+    pub fn forward(&self, invocation: &Invocation, command: &str) -> Call {
+        let variables =
+            invocation.variables().map(|(variable, name)| (variable.into(), name.into()));
+        let call = Call {
+            options: invocation.options_for(command),
+            option_variables: variables.collect(),
+            ..self.call(command)
+        };
+        let harmful = HARMFUL_ELSEWHERE.iter().filter(|name| {
+            command != invocation.command.name() && !invocation.accepts(command, name)
+        });
+        call.without(&harmful.copied().collect::<Vec<_>>())
+    }
+
+    /// The CLI's version. It is started only when its package.json cannot be found.
+    pub async fn version(&self, interrupt: &Interrupt) -> Result<semver::Version> {
+        if let Some(version) = self.package_version() {
+            return Ok(version);
+        }
+        let output =
+            self.call("--version").streams(Streams::Capture).run(interrupt).await?.success()?;
+        output.stdout.split_whitespace().find_map(|word| word.parse().ok()).ok_or_else(|| {
+            Error::new(format!("{} --version gave no version", self.program.display()))
+                .hint("set CDKX_CDK to the path of the real cdk")
+        })
+    }
+}
+
+impl Call {
+    /// Adds stack patterns, or other words, ahead of all options.
+    pub fn words(mut self, words: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.words.extend(words.into_iter().map(Into::into));
+        self
+    }
+
+    /// Drops these options, from the command line and from the environment.
+    pub fn without(mut self, names: &[&str]) -> Self {
+        self.options.retain(|(name, _)| !names.contains(&name.as_str()));
+        let dropped =
+            self.option_variables.iter().filter(|(_, name)| names.contains(&name.as_str()));
+        self.variables.extend(dropped.map(|(variable, _)| (variable.into(), None)));
+        self
+    }
+
+    /// Gives an option this value, whatever the user gave it. A flag takes `true` or `false`.
+    pub fn set(self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.without(&[name]).with_option(name, value.as_ref(), Kind::Value)
+    }
+
+    /// Gives a repeatable option these values, whatever the user gave it.
+    pub fn set_all(self, name: &str, values: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        let add = |call: Self, value: _| call.with_option(name, AsRef::as_ref(&value), Kind::List);
+        values.into_iter().fold(self.without(&[name]), add)
+    }
+
+    pub fn variable(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.variables.push((name.into(), Some(value.into())));
+        self
+    }
+
+    pub fn without_variable(mut self, name: impl Into<OsString>) -> Self {
+        self.variables.push((name.into(), None));
+        self
+    }
+
+    pub fn directory(self, directory: impl Into<PathBuf>) -> Self {
+        Self { directory: Some(directory.into()), ..self }
+    }
+
+    pub fn streams(self, streams: Streams) -> Self {
+        Self { streams, ..self }
+    }
+
+    pub fn filter(self, filter: Filter) -> Self {
+        Self { filter: Some(filter), ..self }
+    }
+
+    /// Runs the child to its end, passing signals on. It fails only if the child cannot start,
+    /// or a signal came first. Dropping the future kills the child.
+    pub async fn run(self, interrupt: &Interrupt) -> Result<Finished> {
+        interrupt.check()?;
+        let mut command = tokio::process::Command::from(self.command());
+        let mut child =
+            command.kill_on_drop(true).spawn().map_err(|e| self.cdk.cannot_start(&e))?;
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let status = {
+            let pipes = futures::future::join(
+                self.drain(child.stdout.take(), self.streams == Streams::Inherit, &mut stdout),
+                self.drain(child.stderr.take(), false, &mut stderr),
+            );
+            let mut pipes = std::pin::pin!(pipes);
+            let mut ended = std::pin::pin!(wait(&mut child, interrupt.clone()));
+            tokio::select! {
+                status = &mut ended => {
+                    let _ = tokio::time::timeout(DRAIN_TIME, pipes).await;
+                    status
+                }
+                _ = &mut pipes => ended.await,
+            }
+        };
+        let status = status.map_err(|cause| Error::new(format!("cannot wait for cdk: {cause}")))?;
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Ok(Finished { code: exit_code(status), stdout: text(&stdout), stderr: text(&stderr) })
+    }
+
+    /// The process that `run` starts.
+    pub fn command(&self) -> std::process::Command {
+        let options = self.options.iter().flat_map(|(_, words)| words).map(OsString::from);
+        let words: Vec<OsString> = self.words.iter().cloned().chain(options).collect();
+        let mut command = self.cdk.command(&words, self.directory.as_deref());
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if self.streams == Streams::StdoutToStderr {
+            command.stdout(std::io::stderr());
+        }
+        match (self.streams, self.filter) {
+            (Streams::Capture, _) => {
+                command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped())
+            }
+            (_, Some(Filter { ci: true, .. })) => command.stdout(Stdio::piped()),
+            (_, Some(Filter { ci: false, .. })) => command.stderr(Stdio::piped()),
+            (_, None) => &mut command,
+        };
+        command
+    }
+
+    fn with_option(mut self, name: &str, value: &OsStr, kind: Kind) -> Self {
+        let value = value.to_string_lossy();
+        // cdk takes one pair of quotes off a value.
+        let quoted = super::arguments::unquote(&value) != value;
+        let value = if quoted { format!("\"{value}\"") } else { value.into_owned() };
+        self.options.push((name.into(), option_words(name, &value, Some(kind))));
+        self
+    }
+
+    /// Reads a pipe to its end, into `captured` or on to our own stream.
+    async fn drain(
+        &self,
+        pipe: Option<impl AsyncRead + Unpin>,
+        to_stdout: bool,
+        captured: &mut Vec<u8>,
+    ) {
+        let Some(mut pipe) = pipe else { return };
+        let mut buffer = vec![0; 1 << 16];
+        while let Ok(length @ 1..) = pipe.read(&mut buffer).await {
+            // A part of a line is not held back: it may be the app's prompt.
+            for line in buffer[..length].split_inclusive(|&byte| byte == b'\n') {
+                let text = String::from_utf8_lossy(line);
+                if self.filter.is_some_and(|f| (f.omit)(console::strip_ansi_codes(&text).trim())) {
+                    continue;
+                }
+                // Our closed stream is no reason to stop the child.
+                let _ = match self.streams {
+                    Streams::Capture => captured.write_all(line),
+                    _ if to_stdout => std::io::stdout().write_all(line),
+                    _ => std::io::stderr().write_all(line),
+                };
+            }
+        }
+    }
+}
+
+impl Finished {
+    /// A failure becomes an error with the child's exit code. Its message is what the child
+    /// wrote to stderr if that was captured, and otherwise empty.
+    pub fn success(self) -> Result<Self> {
+        match self.code {
+            0 => Ok(self),
+            code => Err(Error::new(self.stderr.trim()).exit_code(code)),
+        }
+    }
+}
+
+pub fn exit_code(status: ExitStatus) -> u8 {
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    code.and_then(|code| u8::try_from(code).ok()).unwrap_or(EXIT_ERROR)
+}
+
+async fn wait(child: &mut Child, mut interrupt: Interrupt) -> std::io::Result<ExitStatus> {
+    let pid = child.id().and_then(|id| i32::try_from(id).ok()).map(Pid::from_raw);
+    let forward = async {
+        loop {
+            let signal = interrupt.next().await;
+            let in_foreground =
+                std::fs::File::open("/dev/tty").is_ok_and(|tty| tcgetpgrp(tty) == Ok(getpgrp()));
+            if signal == Signal::SIGINT && in_foreground {
+                tokio::time::sleep(CTRL_C_GRACE).await;
+            }
+            // The child has not been reaped, so its pid is still its own.
+            let _ = pid.map(|pid| kill(pid, signal));
+        }
+    };
+    tokio::select! {
+        status = child.wait() => status,
+        never = forward => never,
+    }
+}
