@@ -1,5 +1,9 @@
 //! A drop-in for the AWS CDK CLI. `docs/architecture.md` shows how the modules fit together.
 
+// The layout of a command's future is computed through every call that it awaits.
+#![recursion_limit = "256"]
+
+pub mod aws;
 pub mod cdk;
 pub mod commands;
 pub mod entry;

@@ -1,0 +1,11 @@
+//! The life of a change set that cdkx makes: named, created, read, deleted.
+
+mod cleanup;
+mod create;
+mod name;
+mod read;
+mod wait;
+
+pub use self::create::{Creation, Request};
+pub use self::name::change_set_name;
+pub use self::wait::POLLERS;

@@ -1,0 +1,146 @@
+//! Fills a [`Snapshot`] with the facts that prediction asked for.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::stream::{FuturesUnordered, StreamExt};
+use indexmap::IndexMap;
+
+use super::failure::Answer;
+use super::session::Session;
+use super::{Aws, Target, ssm, stacks};
+use crate::error::{Error, Result};
+use crate::plan::snapshot::{Env, Fact, Need, Snapshot, Stage};
+
+/// Puts one answer in its place.
+type Entry = Box<dyn FnOnce(&mut Snapshot) + Send>;
+
+impl Aws {
+    /// Reads every need at once, each only once, whether or not the snapshot already has it.
+    ///
+    /// A [`Need::Stack`] brings the stack's original template with it, unless the stack is still in
+    /// review. Answers are stored as they arrive, so those of a fetch that is dropped are kept.
+    pub async fn fetch(&self, needs: Vec<(Target, Need)>, snapshot: &mut Snapshot) -> Result<()> {
+        let mut seen = HashSet::new();
+        let mut parameters = IndexMap::new();
+        let mut reads = FuturesUnordered::new();
+        for (target, need) in needs.iter().filter(|(_, need)| seen.insert(need)) {
+            match need {
+                Need::Ssm(env, name) => {
+                    let (_, names) = parameters
+                        .entry((env, &target.lookup_role))
+                        .or_insert_with(|| (target, Vec::new()));
+                    names.push(name.clone());
+                }
+                _ => reads.push(self.read(target, need.clone()).boxed()),
+            }
+        }
+        for ((env, _), (target, names)) in parameters {
+            for batch in ssm::batches(names) {
+                reads.push(self.read_parameters(target, env.clone(), batch).boxed());
+            }
+        }
+        while let Some(entry) = reads.next().await {
+            entry?(snapshot);
+        }
+        Ok(())
+    }
+
+    async fn read(&self, target: &Target, need: Need) -> Result<Entry> {
+        Ok(match need {
+            Need::Stack(env, name) => {
+                let session = self.reader_in(target, &env).await?;
+                let stack = stacks::stack(&session, &name).await?.map(Arc::new);
+                let mut template = None;
+                if let Some(stack) =
+                    stack.as_ref().filter(|stack| stack.status != stacks::IN_REVIEW)
+                {
+                    let original =
+                        stacks::template(&session, &stack.arn, None, Stage::Original).await?;
+                    template = Some(((stack.arn.clone(), Stage::Original), Arc::new(original)));
+                }
+                Box::new(|snapshot| {
+                    snapshot.stacks.insert((env, name), stack);
+                    snapshot.templates.extend(template);
+                })
+            }
+            Need::Template { stack_arn, stage } => {
+                let session = self.reader(target).await?;
+                let template = Arc::new(stacks::template(&session, &stack_arn, None, stage).await?);
+                Box::new(move |snapshot| {
+                    snapshot.templates.extend([((stack_arn, stage), template)])
+                })
+            }
+            Need::Resources { stack_arn } => {
+                let resources = stacks::resources(&*self.reader(target).await?, &stack_arn).await?;
+                Box::new(|snapshot| snapshot.resources.extend([(stack_arn, resources)]))
+            }
+            // A role named by `Fn::GetStackOutput` trusts the execution role, not the caller.
+            Need::Producer { env, name, role_arn: _ } => {
+                let read =
+                    async { stacks::stack(&*self.reader_in(target, &env).await?, &name).await };
+                let stack = fact(read.await).map(|stack| stack.map(Arc::new));
+                Box::new(|snapshot| snapshot.producers.extend([((env, name), stack)]))
+            }
+            Need::StackPolicy { stack_arn } => {
+                let read = async { stacks::policy(&*self.reader(target).await?, &stack_arn).await };
+                let policy = fact(read.await);
+                Box::new(|snapshot| snapshot.stack_policies.extend([(stack_arn, policy)]))
+            }
+            Need::Ssm(env, name) => self.read_parameters(target, env, vec![name]).await?,
+            Need::SsmHistory(env, name) => {
+                let read = async {
+                    ssm::history(&*self.parameter_reader_in(target, &env).await?, &name).await
+                };
+                let history = fact(read.await);
+                Box::new(|snapshot| snapshot.ssm_history.extend([((env, name), history)]))
+            }
+            Need::Exports(env) => {
+                let read = async { stacks::exports(&*self.reader_in(target, &env).await?).await };
+                let exports = fact(read.await);
+                Box::new(|snapshot| snapshot.exports.extend([(env, exports)]))
+            }
+            Need::Importers(env, export) => {
+                let read = async {
+                    stacks::importers(&*self.reader_in(target, &env).await?, &export).await
+                };
+                let importers = fact(read.await);
+                Box::new(|snapshot| snapshot.importers.extend([((env, export), importers)]))
+            }
+        })
+    }
+
+    async fn read_parameters(
+        &self,
+        target: &Target,
+        env: Env,
+        names: Vec<String>,
+    ) -> Result<Entry> {
+        let answers = match self.parameter_reader_in(target, &env).await {
+            Ok(session) => ssm::parameters(&session, &names).await,
+            Err(error) => vec![Err(error.into()); names.len()],
+        };
+        Ok(Box::new(move |snapshot| {
+            let keys = names.into_iter().map(|name| (env.clone(), name));
+            snapshot.ssm.extend(keys.zip(answers.into_iter().map(fact)));
+        }))
+    }
+
+    /// A role works in every region of its account; another account needs a role of its own.
+    async fn reader_in(&self, target: &Target, env: &Env) -> Result<Arc<Session>> {
+        Ok(self.reader(&way_to(target, env)).await?.in_region(&env.region))
+    }
+
+    async fn parameter_reader_in(&self, target: &Target, env: &Env) -> Result<Arc<Session>> {
+        Ok(self.parameter_reader(&way_to(target, env)).await?.in_region(&env.region))
+    }
+}
+
+fn way_to(target: &Target, env: &Env) -> Target {
+    if env.account == target.env.account { target.clone() } else { target.counterpart(env) }
+}
+
+fn fact<T>(answer: Answer<T>) -> Fact<T> {
+    answer.map_err(|failure| Error::from(failure).message)
+}

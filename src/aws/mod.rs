@@ -1,0 +1,100 @@
+//! Everything that cdkx asks of AWS, with the credentials and roles that cdk would use.
+//!
+//! Answers are plain data: no SDK type leaves this module. Nothing here prints.
+
+mod change_set;
+mod credentials;
+mod failure;
+mod fetch;
+mod http;
+mod once;
+mod pace;
+mod roles;
+mod session;
+mod settings;
+mod ssm;
+mod stacks;
+mod target;
+mod upload;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use indexmap::IndexMap;
+use tokio::sync::{OnceCell, Semaphore};
+
+pub use self::change_set::{Creation, Request, change_set_name};
+pub use self::credentials::{ChildEnvironment, Identity};
+use self::once::{Once, lock};
+use self::session::Sdk;
+use self::settings::Settings;
+pub use self::target::Target;
+use crate::environment::Environment;
+use crate::error::Result;
+
+/// Asks the user for a code, given the MFA device's serial. It may block.
+pub type MfaPrompt = Arc<dyn Fn(&str) -> Result<String> + Send + Sync>;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    /// From `--profile`, `CDK_PROFILE` or cdk's settings; not from `AWS_PROFILE`.
+    pub profile: Option<String>,
+    pub region: Option<String>,
+    pub proxy: Option<String>,
+    pub ca_bundle: Option<PathBuf>,
+    /// Whether cdk loads plugins, which may hold credentials that cdkx cannot reach.
+    pub plugins: bool,
+    /// `None` when nobody is there to answer.
+    pub mfa_prompt: Option<MfaPrompt>,
+    /// Never write, and assume no role but the lookup role.
+    pub read_only: bool,
+}
+
+/// One run's access to AWS. Clones share credentials, roles, connections and pacing.
+#[derive(Clone)]
+pub struct Aws(Arc<Shared>);
+
+struct Shared {
+    sdk: Arc<Sdk>,
+    region: OnceCell<String>,
+    caller: OnceCell<Result<credentials::Caller>>,
+    sessions: roles::Sessions,
+    bootstraps: Once<(crate::plan::snapshot::Env, String), Result<()>>,
+    uploads: upload::Uploads,
+    pollers: Semaphore,
+    /// Each warning, and whether it has been handed out.
+    warnings: Mutex<IndexMap<String, bool>>,
+}
+
+impl Aws {
+    /// Reads the shared AWS files, and nothing from the network.
+    pub fn new(environment: &Environment, options: Options) -> Result<Self> {
+        Ok(Self(Arc::new(Shared {
+            sdk: Arc::new(Sdk::new(Settings::load(environment, options)?)),
+            region: OnceCell::new(),
+            caller: OnceCell::new(),
+            sessions: Once::default(),
+            bootstraps: Once::default(),
+            uploads: upload::Uploads::default(),
+            pollers: Semaphore::new(change_set::POLLERS),
+            warnings: Mutex::default(),
+        })))
+    }
+
+    /// The warnings that arose since the last call. Each is given once in a run.
+    pub fn take_warnings(&self) -> Vec<String> {
+        let mut warnings = lock(&self.0.warnings);
+        let fresh = warnings.iter_mut().filter_map(|(warning, taken)| {
+            (!std::mem::replace(taken, true)).then(|| warning.clone())
+        });
+        fresh.collect()
+    }
+
+    fn warn(&self, warning: String) {
+        lock(&self.0.warnings).entry(warning).or_default();
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.0.sdk.settings
+    }
+}

@@ -1,0 +1,146 @@
+//! Which credentials do which job: the bootstrap roles, and cdk's fall-back when one is refused.
+
+use std::sync::Arc;
+
+use super::credentials::{Assumption, PLUGIN_HINT};
+use super::failure::{Answer, Failure};
+use super::once::Once;
+use super::session::Session;
+use super::{Aws, Target};
+use crate::cdk::artifact::Role;
+use crate::error::{Error, Result};
+
+/// By role and region. No role is the caller.
+pub type Sessions = Once<(Option<Role>, String), Answer<Arc<Session>>>;
+
+impl Aws {
+    /// For reading CloudFormation. The deploy role comes before the caller because it is what
+    /// `cdk deploy` reads with: a pipeline may be allowed nothing else.
+    pub(super) async fn reader(&self, target: &Target) -> Result<Arc<Session>> {
+        let deploy_role =
+            target.deploy_role.as_ref().filter(|_| !self.settings().options.read_only);
+        self.in_account(target, [target.lookup_role.as_ref(), deploy_role]).await
+    }
+
+    /// For reading SSM, which the deploy role may not.
+    pub(super) async fn parameter_reader(&self, target: &Target) -> Result<Arc<Session>> {
+        self.in_account(target, [target.lookup_role.as_ref(), None]).await
+    }
+
+    pub(super) async fn deployer(&self, target: &Target) -> Result<Arc<Session>> {
+        self.check_writable()?;
+        self.in_account(target, [target.deploy_role.as_ref(), None]).await
+    }
+
+    /// Alone among the roles, this one may belong to another account than the stack's.
+    pub(super) async fn publisher(
+        &self,
+        target: &Target,
+        role: Option<&Role>,
+        region: &str,
+    ) -> Result<Arc<Session>> {
+        self.check_writable()?;
+        self.first_of(target, [role, None], region).await
+    }
+
+    fn check_writable(&self) -> Result<()> {
+        if self.settings().options.read_only {
+            return Err(Error::new("this run is read-only, so it cannot use change sets")
+                .hint("leave out `--method template`"));
+        }
+        Ok(())
+    }
+
+    async fn in_account(&self, target: &Target, roles: [Option<&Role>; 2]) -> Result<Arc<Session>> {
+        let session = self.first_of(target, roles, &target.env.region).await?;
+        if session.account != target.env.account {
+            let (env, account) = (target.name(), &session.account);
+            return Err(Error::new(format!("the role for {env} belongs to account {account}"))
+                .hint("give the stack's synthesizer roles in the stack's own account"));
+        }
+        Ok(session)
+    }
+
+    /// The first of these roles that can be assumed, else the caller if it is in the right account.
+    async fn first_of(
+        &self,
+        target: &Target,
+        roles: [Option<&Role>; 2],
+        region: &str,
+    ) -> Result<Arc<Session>> {
+        let mut refused: Option<(&Role, Failure)> = None;
+        for role in roles.into_iter().flatten() {
+            match Box::pin(self.session(Some(role), region)).await {
+                Ok(session) => {
+                    self.warn_of_fallback(target, refused, &role.arn);
+                    return Ok(session);
+                }
+                Err(failure) if failure.is_expired() => return Err(failure.into()),
+                Err(failure) => {
+                    let is_silent = failure.code.is_none();
+                    refused.get_or_insert((role, failure));
+                    // Asking again would only double the wait.
+                    if is_silent {
+                        break;
+                    }
+                }
+            }
+        }
+        let caller = Box::pin(self.session(None, region)).await?;
+        if caller.account != target.env.account {
+            return Err(self.out_of_reach(
+                target,
+                &caller.account,
+                refused.map(|(_, failure)| failure),
+            ));
+        }
+        self.warn_of_fallback(
+            target,
+            refused,
+            "your own credentials, which are for the right account",
+        );
+        Ok(caller)
+    }
+
+    async fn session(&self, role: Option<&Role>, region: &str) -> Answer<Arc<Session>> {
+        let open = async {
+            let caller = self.caller().await?;
+            let Some(role) = role else {
+                return Ok(Arc::new(Session::new(&caller.keys, &caller.identity.account, region)));
+            };
+            let keys =
+                caller.keys.assume(Assumption::of_bootstrap_role(role, region, self.settings())?);
+            keys.fresh().await?;
+            let account = role.arn.split(':').nth(4).unwrap_or_default();
+            Ok(Arc::new(Session::new(&keys, account, region)))
+        };
+        self.0.sessions.get((role.cloned(), region.into()), open).await
+    }
+
+    fn warn_of_fallback(&self, target: &Target, refused: Option<(&Role, Failure)>, instead: &str) {
+        if let Some((role, failure)) = refused.filter(|_| !target.guessed) {
+            let cause = failure.code.unwrap_or(failure.reason);
+            self.warn(format!("cannot assume {} ({cause}); using {instead}", role.arn));
+        }
+    }
+
+    fn out_of_reach(&self, target: &Target, account: &str, refusal: Option<Failure>) -> Error {
+        let env = target.name();
+        let problem = format!("cannot reach {env} with credentials for account {account}");
+        let is_fault = refusal.as_ref().is_some_and(|failure| !failure.is_denied());
+        let error = match refusal {
+            Some(failure) => Error::from(failure).context(problem),
+            None => Error::new(problem),
+        };
+        if is_fault {
+            return error;
+        }
+        if self.settings().options.plugins {
+            return error.hint(PLUGIN_HINT);
+        }
+        error.hint(format!(
+            "choose credentials for that account with --profile, or use them once to run \
+             `cdk bootstrap {env} --trust {account} --cloudformation-execution-policies POLICY`"
+        ))
+    }
+}

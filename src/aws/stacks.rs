@@ -1,0 +1,133 @@
+//! Reads what CloudFormation has deployed.
+
+use std::collections::{BTreeMap, HashMap};
+
+use aws_sdk_cloudformation::types::{Parameter, Stack, StackStatus, TemplateStage};
+use aws_smithy_types::DateTime;
+
+use super::failure::{Answer, Failure, if_present};
+use super::session::{Session, pages};
+use crate::error::Error;
+use crate::plan::snapshot::{DeployedParameter, DeployedStack, Export, Stage};
+use crate::template::model::Template;
+
+/// The state of a stack that so far holds only change sets.
+pub const IN_REVIEW: &str = "REVIEW_IN_PROGRESS";
+
+/// Always asks by name. The listing of a whole region may leave out termination protection, and
+/// would save no time: each stack's template costs a call at the same rate.
+pub async fn stack(session: &Session, name: &str) -> Answer<Option<DeployedStack>> {
+    let request = session.cloudformation().describe_stacks().stack_name(name);
+    let answer = pages!(session, "cloudformation:DescribeStacks", name, request).await;
+    let Some(pages) = if_present(answer)? else { return Ok(None) };
+    let stack = pages.iter().flat_map(|page| page.stacks()).find(|stack| stack.stack_id.is_some());
+    let stack = stack.ok_or_else(|| {
+        Failure::new("cloudformation:DescribeStacks", name, None, "the answer held no stack")
+    })?;
+    Ok((stack.stack_status != Some(StackStatus::DeleteComplete)).then(|| deployed(stack)))
+}
+
+fn deployed(stack: &Stack) -> DeployedStack {
+    let millis = |time: Option<DateTime>| time?.to_millis().ok();
+    let triggers = stack.rollback_configuration().map(|rollback| rollback.rollback_triggers());
+    DeployedStack {
+        arn: stack.stack_id.clone().unwrap_or_default(),
+        name: stack.stack_name.clone().unwrap_or_default(),
+        status: word(stack.stack_status()).unwrap_or_default(),
+        created: millis(stack.creation_time).unwrap_or_default(),
+        updated: millis(stack.last_updated_time),
+        parameters: parameters(stack.parameters()),
+        outputs: stack
+            .outputs()
+            .iter()
+            .filter_map(|o| pair(o.output_key(), o.output_value()))
+            .collect(),
+        tags: stack.tags().iter().filter_map(|tag| pair(tag.key(), tag.value())).collect(),
+        notification_arns: stack.notification_arns().to_vec(),
+        termination_protection: stack.enable_termination_protection,
+        rollback_triggers: triggers.into_iter().flatten().filter_map(|t| t.arn.clone()).collect(),
+        role_arn: stack.role_arn.clone(),
+    }
+}
+
+pub fn parameters(parameters: &[Parameter]) -> BTreeMap<String, DeployedParameter> {
+    let plain = |parameter: &Parameter| {
+        let (key, value) = pair(parameter.parameter_key(), parameter.parameter_value())?;
+        Some((key, DeployedParameter { value, resolved: parameter.resolved_value.clone() }))
+    };
+    parameters.iter().filter_map(plain).collect()
+}
+
+/// An SDK enum as AWS spells it, whether or not the SDK knows the word.
+pub fn word(value: Option<&impl AsRef<str>>) -> Option<String> {
+    value.map(|value| value.as_ref().to_owned())
+}
+
+fn pair(key: Option<&str>, value: Option<&str>) -> Option<(String, String)> {
+    Some((key?.into(), value.unwrap_or_default().into()))
+}
+
+/// The stack's template, or that of one of its change sets.
+pub async fn template(
+    session: &Session,
+    stack: &str,
+    change_set: Option<&str>,
+    stage: Stage,
+) -> Answer<Template> {
+    const ACTION: &str = "cloudformation:GetTemplate";
+    let request = (session.cloudformation().get_template())
+        .stack_name(stack)
+        .set_change_set_name(change_set.map(Into::into))
+        .template_stage(match stage {
+            Stage::Original => TemplateStage::Original,
+            Stage::Processed => TemplateStage::Processed,
+        });
+    let answer = session.call(ACTION, stack, || request.clone().send()).await?;
+    // Taken for an empty template, a missing one would hide every deletion and replacement.
+    let body = answer.template_body.filter(|body| !body.trim().is_empty());
+    let body =
+        body.ok_or_else(|| Failure::new(ACTION, stack, None, "the answer held no template"))?;
+    Ok(Template::parse(&body)
+        .map_err(|error| error.context(format!("cannot read the template of {stack}")))?)
+}
+
+/// Logical id to physical id.
+pub async fn resources(session: &Session, stack: &str) -> Answer<HashMap<String, String>> {
+    let request = session.cloudformation().list_stack_resources().stack_name(stack);
+    let pages = pages!(session, "cloudformation:ListStackResources", stack, request).await?;
+    let resources = pages.into_iter().flat_map(|page| page.stack_resource_summaries).flatten();
+    Ok(resources
+        .filter_map(|found| found.logical_resource_id.zip(found.physical_resource_id))
+        .collect())
+}
+
+pub async fn policy(session: &Session, stack: &str) -> Answer<Option<serde_json::Value>> {
+    let request = session.cloudformation().get_stack_policy().stack_name(stack);
+    let answer =
+        session.call("cloudformation:GetStackPolicy", stack, || request.clone().send()).await?;
+    let body = answer.stack_policy_body.filter(|body| !body.trim().is_empty());
+    body.map(|body| serde_json::from_str(&body)).transpose().map_err(|cause| {
+        Error::new(format!("cannot read the stack policy of {stack}: {cause}")).into()
+    })
+}
+
+pub async fn exports(session: &Session) -> Answer<HashMap<String, Export>> {
+    let request = session.cloudformation().list_exports();
+    let pages = pages!(session, "cloudformation:ListExports", &session.account, request).await?;
+    let exports = pages.into_iter().flat_map(|page| page.exports).flatten().filter_map(|export| {
+        let value = export.value.unwrap_or_default();
+        Some((
+            export.name?,
+            Export { value, stack_arn: export.exporting_stack_id.unwrap_or_default() },
+        ))
+    });
+    Ok(exports.collect())
+}
+
+pub async fn importers(session: &Session, export: &str) -> Answer<Vec<String>> {
+    let request = session.cloudformation().list_imports().export_name(export);
+    match pages!(session, "cloudformation:ListImports", export, request).await {
+        Err(failure) if failure.says("not imported by any stack") => Ok(Vec::new()),
+        answer => Ok(answer?.into_iter().flat_map(|page| page.imports).flatten().collect()),
+    }
+}
