@@ -10,5 +10,7 @@ pub mod entry;
 pub mod environment;
 pub mod error;
 pub mod plan;
+pub mod report;
 pub mod review;
+pub mod saved;
 pub mod template;

@@ -1,0 +1,165 @@
+//! A line of a report. All text enters through here and is escaped on the way in.
+
+use console::{Style, measure_text_width};
+
+use super::escape::inline;
+
+/// By default a blank line.
+#[derive(Clone, Debug, Default)]
+pub struct Line {
+    spans: Vec<(Tone, String)>,
+    /// What kind of change the line shows, for formats that colour whole lines.
+    pub mark: Mark,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mark {
+    #[default]
+    Same,
+    Added,
+    Removed,
+    Changed,
+    Imported,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Strong,
+    Heading,
+    Faint,
+    Type,
+    Good,
+    Bad,
+    Caution,
+    Danger,
+}
+
+impl Line {
+    pub fn new(text: impl AsRef<str>) -> Self {
+        Self::default().text(text)
+    }
+
+    pub fn toned(tone: Tone, text: impl AsRef<str>) -> Self {
+        Self::default().span(tone, text)
+    }
+
+    /// Starts with `[+]`, `[-]` or the like, and a space.
+    pub fn marked(mark: Mark) -> Self {
+        let symbol = match mark {
+            Mark::Same => "[ ]",
+            Mark::Added => "[+]",
+            Mark::Removed => "[-]",
+            Mark::Changed => "[~]",
+            Mark::Imported => "[←]",
+        };
+        Self::toned(mark.tone(), symbol).text(" ").counting_as(mark)
+    }
+
+    pub fn text(self, text: impl AsRef<str>) -> Self {
+        self.span(Tone::Plain, text)
+    }
+
+    pub fn span(mut self, tone: Tone, text: impl AsRef<str>) -> Self {
+        self.spans.push((tone, inline(text.as_ref())));
+        self
+    }
+
+    pub fn counting_as(self, mark: Mark) -> Self {
+        Self { mark, ..self }
+    }
+
+    pub fn indented(mut self, margin: &str) -> Self {
+        self.spans.insert(0, (Tone::Plain, inline(margin)));
+        self
+    }
+
+    pub fn width(&self) -> usize {
+        self.spans.iter().map(|(_, text)| measure_text_width(text)).sum()
+    }
+
+    pub fn write(&self, colour: bool, out: &mut String) {
+        for (tone, text) in &self.spans {
+            if colour && *tone != Tone::Plain {
+                *out += &tone.style().force_styling(true).apply_to(text).to_string();
+            } else {
+                *out += text;
+            }
+        }
+        out.truncate(out.trim_end_matches(' ').len());
+        out.push('\n');
+    }
+}
+
+impl Mark {
+    /// For a value that is there or not on each side.
+    pub fn between(before: bool, after: bool) -> Self {
+        match (before, after) {
+            (false, true) => Self::Added,
+            (true, false) => Self::Removed,
+            _ => Self::Changed,
+        }
+    }
+
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::Same => Tone::Faint,
+            Self::Added => Tone::Good,
+            Self::Removed => Tone::Bad,
+            Self::Changed => Tone::Caution,
+            Self::Imported => Tone::Type,
+        }
+    }
+}
+
+impl Tone {
+    fn style(self) -> Style {
+        let style = Style::new();
+        match self {
+            Self::Plain => style,
+            Self::Strong => style.bold(),
+            Self::Heading => style.bold().underlined(),
+            Self::Faint => style.dim(),
+            Self::Type => style.cyan(),
+            Self::Good => style.green(),
+            Self::Bad => style.red(),
+            Self::Caution => style.yellow(),
+            Self::Danger => style.red().bold(),
+        }
+    }
+}
+
+pub fn render(lines: &[Line], colour: bool) -> String {
+    let mut out = String::new();
+    for line in lines {
+        line.write(colour, &mut out);
+    }
+    out
+}
+
+/// A title, the lines and a blank line; nothing if there are no lines.
+pub fn section(title: &str, lines: impl IntoIterator<Item = Line>) -> Vec<Line> {
+    let mut section = vec![Line::toned(Tone::Heading, title)];
+    section.extend(lines);
+    if section.len() == 1 {
+        return Vec::new();
+    }
+    section.push(Line::default());
+    section
+}
+
+/// Hangs each group of lines on a branch: `├─`, and `└─` for the last.
+pub fn tree(branches: Vec<Vec<Line>>) -> impl Iterator<Item = Line> {
+    let count = branches.len();
+    branches.into_iter().enumerate().flat_map(move |(index, branch)| {
+        let (first, rest) =
+            if index + 1 == count { (" └─ ", "    ") } else { (" ├─ ", " │  ") };
+        let margins = std::iter::once(first).chain(std::iter::repeat(rest));
+        branch.into_iter().zip(margins).map(|(line, margin)| line.indented(margin))
+    })
+}
+
+/// Moves lines under the text of a marked line.
+pub fn beneath(lines: impl IntoIterator<Item = Line>) -> impl Iterator<Item = Line> {
+    lines.into_iter().map(|line| line.indented("    "))
+}

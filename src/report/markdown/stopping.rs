@@ -1,0 +1,76 @@
+//! The findings that stop a deploy. They give up detail to fit, and are never left out.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+
+use super::syntax::{code, fenced, prose};
+use crate::report::escape::inline;
+use crate::report::findings::details;
+use crate::report::fold::clip;
+use crate::review::{Code, Judged};
+
+/// Room for a count of every code, and for the fence.
+const COUNTS: usize = 1_000;
+
+/// The list within `room` bytes, and what it had to give up.
+pub fn list(findings: &[&Judged], room: usize) -> (String, Option<&'static str>) {
+    let within = |item: fn(&Judged) -> String| {
+        findings.iter().try_fold(String::new(), |list, judged| {
+            Some(list + &item(judged)).filter(|list| list.len() <= room)
+        })
+    };
+    if let Some(list) = within(item) {
+        (list, None)
+    } else if let Some(list) = within(headline) {
+        (list, Some("the next step of each finding"))
+    } else {
+        (addresses(findings, room - COUNTS), Some("the message of each finding"))
+    }
+}
+
+/// One finding in full.
+pub fn item(judged: &Judged) -> String {
+    details(judged).iter().fold(headline(judged), |item, detail| {
+        let text = if detail.literal { code(&detail.text) } else { prose(&detail.text) };
+        item + &format!("  - {} {text}\n", detail.label)
+    })
+}
+
+fn headline(judged: &Judged) -> String {
+    let finding = &judged.finding;
+    format!("- **{}** {}: {}\n", finding.code, code(&finding.address), prose(&finding.message))
+}
+
+/// Addresses alone, with their common scope written once. Those beyond `room` are counted.
+fn addresses(findings: &[&Judged], mut room: usize) -> String {
+    let mut lines = IndexMap::<String, String>::new();
+    let mut unnamed = BTreeMap::<Code, usize>::new();
+    for judged in findings {
+        // Runs of backticks lengthen the fence, and clipping bounds them.
+        let address = inline(&clip(&judged.finding.address, false));
+        let (scope, name) = address.split_at(address.rfind('/').map_or(0, |at| at + 1));
+        let start = format!("{} ({}) {scope}", judged.finding.code, judged.verdict);
+        let needed = name.len()
+            + ", ".len()
+            + if lines.contains_key(&start) { 0 } else { start.len() + "{}\n".len() };
+        if needed > room {
+            *unnamed.entry(judged.finding.code).or_default() += 1;
+            continue;
+        }
+        room -= needed;
+        lines
+            .entry(start)
+            .and_modify(|names| *names += &format!(", {name}"))
+            .or_insert_with(|| name.into());
+    }
+    let line = |(start, names): (&String, &String)| {
+        if names.contains(", ") {
+            format!("{start}{{{names}}}\n")
+        } else {
+            format!("{start}{names}\n")
+        }
+    };
+    let counts = unnamed.iter().map(|(code, count)| format!("- **{code}**: {count} more\n"));
+    fenced("text", &lines.iter().map(line).collect::<String>()) + &counts.collect::<String>()
+}

@@ -1,0 +1,45 @@
+//! Markdown that shows text as it is. GitHub finds mentions, links and emoji even in escaped
+//! text, and leaves only code alone, so whatever is not a plain word goes into code.
+
+use crate::report::escape::inline;
+
+/// A sentence that may hold anybody's text. Not for the start of a line.
+pub fn prose(text: &str) -> String {
+    inline(text).split_whitespace().map(word).collect::<Vec<_>>().join(" ")
+}
+
+pub fn code(text: &str) -> String {
+    let text = inline(text);
+    let ticks = ticks_around(&text, 1);
+    let padding = if ticks.len() > 1 || text.is_empty() { " " } else { "" };
+    format!("{ticks}{padding}{text}{padding}{ticks}")
+}
+
+/// Like [`code`], inside an HTML element.
+pub fn html_code(text: &str) -> String {
+    let text = inline(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    format!("<code>{text}</code>")
+}
+
+/// A code block of escaped lines, each with its line end.
+pub fn fenced(language: &str, lines: &str) -> String {
+    let fence = ticks_around(lines, 3);
+    format!("{fence}{language}\n{lines}{fence}\n")
+}
+
+fn word(word: &str) -> String {
+    let rest = word.trim_start_matches('(');
+    let core = rest.trim_end_matches(['.', ',', ';', ':', ')']);
+    let letters = core
+        .split(['-', '\''])
+        .all(|part| !part.is_empty() && part.chars().all(char::is_alphabetic));
+    if letters || core.chars().all(|c| c.is_ascii_digit() || c == '→') {
+        return word.to_owned();
+    }
+    format!("{}{}{}", &word[..word.len() - rest.len()], code(core), &rest[core.len()..])
+}
+
+fn ticks_around(text: &str, fewest: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(fewest.max(longest + 1))
+}

@@ -1,0 +1,81 @@
+//! Text, JSON and Markdown of one `Review`. Reports decide nothing and do no I/O.
+
+mod cause;
+mod context;
+mod escape;
+mod findings;
+mod fold;
+mod json;
+mod line;
+mod markdown;
+mod property;
+mod resource;
+mod security;
+mod stack;
+mod table;
+mod totals;
+mod view;
+
+pub use escape::plain;
+pub use json::{FORMAT, json, schema};
+pub use markdown::markdown;
+pub use view::has_differences;
+
+use crate::plan::model::ContextEntry;
+use crate::review::{Code, Judged, Review};
+use line::{Line, render};
+use view::View;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub colour: bool,
+    /// Seconds since 1970, to tell the age of an SSM value.
+    pub now: i64,
+    /// The terminal's columns. Without them, tables are not squeezed.
+    pub width: Option<usize>,
+    /// Leaves out the stacks without differences.
+    pub quiet: bool,
+    pub security_only: bool,
+    /// Shows cdk's bookkeeping too, and every value in full.
+    pub strict: bool,
+}
+
+/// The whole report, in the idiom of `cdk diff`.
+pub fn text(review: &Review, options: &Options) -> String {
+    let views = View::all(review, options);
+    let mut lines: Vec<Line> = views.iter().flat_map(|view| stack::lines(view, options)).collect();
+    if !options.security_only {
+        lines.extend(context::lines(&review.plan.context, options));
+    }
+    let shown = review
+        .findings
+        .iter()
+        .filter(|judged| {
+            !options.security_only || judged.finding.code == Code::Security || judged.stops()
+        })
+        .collect::<Vec<_>>();
+    lines.extend(findings::lines(&shown));
+    lines.extend(findings::unused_allows(&review.unused_allows));
+    lines.extend(totals::lines(&views, &shown, options));
+    render(&lines, options.colour)
+}
+
+/// These findings alone, as [`text`] lists them. Empty if there is none to list.
+pub fn findings<'a>(findings: impl IntoIterator<Item = &'a Judged>, options: &Options) -> String {
+    render(&findings::lines(&findings.into_iter().collect::<Vec<_>>()), options.colour)
+}
+
+/// These cached lookups alone, as [`text`] lists them. Empty if there is none.
+pub fn context(entries: &[ContextEntry], options: &Options) -> String {
+    render(&context::lines(entries, options), options.colour)
+}
+
+/// Two values short enough for a message, with what differs between them kept.
+pub fn brief(before: &str, after: &str) -> [String; 2] {
+    fold::pair(before, after, false)
+}
+
+/// `1 stack`, `2 stacks`.
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

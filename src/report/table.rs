@@ -1,0 +1,89 @@
+//! A boxed table of added and removed rows. Cells wrap; nothing is cut from them.
+
+use console::measure_text_width;
+
+use super::escape::inline;
+use super::line::{Line, Mark, Tone};
+
+const WIDEST_COLUMN: usize = 120;
+/// Squeezing further would make the table harder to read than letting it overflow.
+const NARROWEST_COLUMN: usize = 12;
+
+pub struct Row<'a> {
+    pub added: bool,
+    /// The lines of each cell.
+    pub cells: Vec<Vec<&'a str>>,
+}
+
+pub fn lines(columns: &[&str], rows: &[Row], width: Option<usize>) -> Vec<Line> {
+    let titles: Vec<_> = columns.iter().map(|title| vec![*title]).collect();
+    let widths = widths(&titles, rows, width);
+    let rule = |left: &str, middle: &str, right: &str| {
+        let bars: Vec<_> = widths.iter().map(|width| "─".repeat(width + 2)).collect();
+        Line::new(format!("{left}───{middle}{}{right}", bars.join(middle)))
+    };
+    let mut lines = vec![rule("┌", "┬", "┐")];
+    lines.extend(row(Mark::Same, &titles, &widths));
+    for Row { added, cells } in rows {
+        lines.push(rule("├", "┼", "┤"));
+        lines.extend(row(Mark::between(!added, *added), cells, &widths));
+    }
+    lines.push(rule("└", "┴", "┘"));
+    lines
+}
+
+/// Each column as wide as its contents, with the widest giving way until the table fits.
+fn widths(titles: &[Vec<&str>], rows: &[Row], width: Option<usize>) -> Vec<usize> {
+    let wanted: Vec<_> = (0..titles.len())
+        .map(|column| {
+            let texts = rows.iter().flat_map(|row| &row.cells[column]).chain(&titles[column]);
+            texts.map(|text| measure_text_width(&inline(text))).max().unwrap_or(0)
+        })
+        .collect();
+    let borders = "│ + │".chars().count() + "  │".chars().count() * titles.len();
+    let room = width.unwrap_or(usize::MAX).saturating_sub(borders);
+    let capped = |cap: usize| wanted.iter().map(move |width| cap.min(*width));
+    let cap = (NARROWEST_COLUMN..=WIDEST_COLUMN).rfind(|cap| capped(*cap).sum::<usize>() <= room);
+    capped(cap.unwrap_or(NARROWEST_COLUMN)).collect()
+}
+
+fn row(mark: Mark, cells: &[Vec<&str>], widths: &[usize]) -> Vec<Line> {
+    let (mut sign, tone) = match mark {
+        Mark::Added => ("+", Tone::Good),
+        Mark::Removed => ("-", Tone::Bad),
+        _ => (" ", Tone::Plain),
+    };
+    let cells: Vec<Vec<_>> = (cells.iter().zip(widths))
+        .map(|(cell, width)| cell.iter().flat_map(|text| wrap(&inline(text), *width)).collect())
+        .collect();
+    let height = cells.iter().map(Vec::len).max().unwrap_or(0);
+    let line = |index: usize| {
+        let sign = std::mem::replace(&mut sign, " ");
+        let start = Line::new("│ ").span(tone, sign).text(" │").counting_as(mark);
+        cells.iter().zip(widths).fold(start, |line, (cell, width)| {
+            let text = cell.get(index).map_or("", String::as_str);
+            let padding = " ".repeat(width.saturating_sub(measure_text_width(text)));
+            line.text(" ").span(tone, text).text(padding + " │")
+        })
+    };
+    (0..height).map(line).collect()
+}
+
+fn wrap(text: &str, width: usize) -> Vec<String> {
+    if measure_text_width(text) <= width {
+        return vec![text.to_owned()];
+    }
+    let mut lines = Vec::new();
+    let (mut line, mut used) = (String::new(), 0);
+    for c in text.chars() {
+        let needed = measure_text_width(c.encode_utf8(&mut [0; 4]));
+        if used + needed > width {
+            lines.push(std::mem::take(&mut line));
+            used = 0;
+        }
+        line.push(c);
+        used += needed;
+    }
+    lines.push(line);
+    lines
+}

@@ -1,0 +1,72 @@
+//! The counts that close a report.
+
+use std::collections::BTreeMap;
+
+use super::line::Line;
+use super::view::View;
+use super::{Options, stack};
+use crate::plan::model::{Action, Change, Fate};
+use crate::review::{Judged, Verdict};
+
+pub fn lines(views: &[View], findings: &[&Judged], options: &Options) -> Vec<Line> {
+    let resources = (!options.security_only).then(|| changes(views)).flatten();
+    let totals = [("Changes", resources), ("Findings", verdicts(findings))];
+    let mut lines: Vec<_> = (totals.into_iter())
+        .filter_map(|(label, total)| Some(Line::new(format!("{label}: {}", total?))))
+        .collect();
+    lines.extend((!lines.is_empty()).then(Line::default));
+    let stacks: usize = views.iter().map(|view| differing_stacks(view, options)).sum();
+    lines.push(Line::new(format!("✨  Number of stacks with differences: {stacks}")));
+    lines
+}
+
+/// `1 to create, 2 to replace`, if any resource changes.
+pub fn changes<'a>(views: impl IntoIterator<Item = &'a View<'a>>) -> Option<String> {
+    tally(views.into_iter().flat_map(|view| {
+        let retagged = std::iter::repeat_n((3, "to tag"), view.retagged);
+        view.changes.iter().map(|change| change_label(change)).chain(retagged)
+    }))
+}
+
+/// `1 denied, 2 open`, if there is any finding.
+pub fn verdicts(findings: &[&Judged]) -> Option<String> {
+    tally(findings.iter().map(|judged| match judged.verdict {
+        Verdict::Deny => (0, "denied"),
+        Verdict::Ask | Verdict::Confirm if judged.stops() => (1, "to approve"),
+        Verdict::Ask | Verdict::Confirm => (2, "approved"),
+        Verdict::Warn => (3, "to note"),
+        Verdict::Allow => (4, "allowed"),
+    }))
+}
+
+fn change_label(change: &Change) -> (u8, &'static str) {
+    match change.action {
+        Action::Create => (0, "to create"),
+        Action::Import => (1, "to import"),
+        Action::Update => (2, "to update"),
+        Action::Replace if change.certain => (4, "to replace"),
+        Action::Replace => (5, "may be replaced"),
+        Action::Delete if change.fate == Some(Fate::Retained) => (6, "to orphan"),
+        Action::Delete if change.certain => (7, "to destroy"),
+        Action::Delete => (8, "may be destroyed"),
+    }
+}
+
+/// Counts labels, in the order of their ranks.
+fn tally(labels: impl Iterator<Item = (u8, &'static str)>) -> Option<String> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for label in labels {
+        *counts.entry(label).or_default() += 1;
+    }
+    let parts: Vec<_> =
+        counts.iter().map(|((_, label), count)| format!("{count} {label}")).collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+/// As in cdk, nested stacks count, and `--security-only` counts where permissions widen.
+fn differing_stacks(view: &View, options: &Options) -> usize {
+    if options.security_only {
+        return view.security.iter().any(|row| row.widens).into();
+    }
+    usize::from(view.has_differences()) + stack::by_nested_stack(view).keys().flatten().count()
+}

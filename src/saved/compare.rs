@@ -1,0 +1,183 @@
+//! What one plan of a stack would do that an approved plan did not show. Doing less is fine.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use serde_json::Value as Json;
+
+use super::resemble::{resembles, text};
+use crate::plan::model::{Action, Change, Fate, PropertyChange, StackAction, StackPlan};
+use crate::report::{brief, plain};
+
+/// The inputs that moved, and the changes that are new or worse, one printable line each.
+pub fn unapproved(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
+    let of_stack = [inputs, action, settings, outputs]
+        .into_iter()
+        .flat_map(|compare| compare(approved, fresh))
+        .map(|line| format!("{}: {line}", fresh.id));
+    let lines = of_stack.chain(changes(approved, fresh)).chain(permissions(approved, fresh));
+    lines.map(|line| plain(&line)).collect()
+}
+
+pub fn creates(stack: &StackPlan) -> bool {
+    matches!(stack.action, StackAction::Create | StackAction::Recreate)
+}
+
+fn inputs(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
+    let (then, now) = (&approved.basis.desired, &fresh.basis.desired);
+    let moved = |name: &String| match (then.get(name), now.get(name)) {
+        (then, now) if then == now => None,
+        (Some(None), _) => None,
+        (None, _) => Some(format!("{name} was not part of the reviewed plan")),
+        (_, None) => Some(format!("{name} is no longer used")),
+        (Some(Some(then)), Some(now)) => {
+            let [then, now] = brief(then, now.as_deref().unwrap_or("known after deploy"));
+            Some(format!("{name} was {then}, and is now {now}"))
+        }
+    };
+    then.keys().chain(now.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(moved).collect()
+}
+
+fn action(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
+    let event = match fresh.action {
+        StackAction::Delete if approved.action != StackAction::Delete => "deleted",
+        StackAction::Create if !creates(approved) => "created",
+        StackAction::Recreate if !creates(approved) => "deleted and created again",
+        _ => return Vec::new(),
+    };
+    vec![format!("the stack would now be {event}")]
+}
+
+fn settings(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
+    let new = fresh.settings.iter().filter(|now| {
+        !(approved.settings.iter()).any(|then| {
+            (then.setting, &then.key, &then.after) == (now.setting, &now.key, &now.after)
+        })
+    });
+    new.map(|now| {
+        let key = now.key.as_ref().map(|key| format!(" {key}")).unwrap_or_default();
+        format!("{}{key} would now {}", now.setting.label(), outcome(now.after.as_deref()))
+    })
+    .collect()
+}
+
+fn outputs(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
+    let known: HashMap<_, _> = approved.outputs.iter().map(|then| (&then.name, then)).collect();
+    let json = |text: &Option<String>| text.clone().map(Json::String);
+    let new = fresh.outputs.iter().filter(|now| {
+        !known.get(&now.name).is_some_and(|then| {
+            then.known_after_deploy || resembles(&json(&then.after), &json(&now.after))
+        })
+    });
+    new.map(|now| format!("output {} would now {}", now.name, outcome(now.after.as_deref())))
+        .collect()
+}
+
+/// Rows are compared by their resource alone: their text changes as unknown values resolve, and
+/// the properties behind them are compared anyway.
+fn permissions(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
+    fn widening(stack: &StackPlan) -> impl Iterator<Item = &String> {
+        stack.security.iter().filter(|row| row.widens).map(|row| &row.address)
+    }
+    let mut seen: HashSet<_> = widening(approved).collect();
+    (widening(fresh).filter(|address| seen.insert(address)))
+        .map(|address| format!("{address}: would now widen permissions or network access"))
+        .collect()
+}
+
+fn changes(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
+    fn identity(change: &Change) -> (Option<&str>, &str, &str) {
+        (change.nested_in.as_deref(), &change.logical_id, &change.resource_type)
+    }
+    let known: HashMap<_, _> = approved.changes.iter().map(|then| (identity(then), then)).collect();
+    // Only a change set knows just which resources these touch, and none alters what they are.
+    let retags = approved.changes_tags();
+    let incidental = |change: &Change| {
+        change.is_cdk_metadata()
+            || (retags && change.is_retagging())
+            || (change.is_nested_stack()
+                && change.action == Action::Update
+                && change.properties.is_empty())
+    };
+    let mut lines = Vec::new();
+    for now in fresh.changes.iter().filter(|change| !incidental(change)) {
+        let problems = match known.get(&identity(now)) {
+            None => vec![format!("{}, and was to stay as it is", prospect(now))],
+            Some(then) if is_worse(then, now) => {
+                vec![format!("{}, and was to be {}", prospect(now), deed(then))]
+            }
+            Some(then) => properties(then, now),
+        };
+        lines.extend(problems.iter().map(|problem| format!("{}: {problem}", now.address)));
+    }
+    lines
+}
+
+/// What may happen was approved as if it would, so certainty makes nothing worse.
+fn is_worse(then: &Change, now: &Change) -> bool {
+    match (then.action, now.action) {
+        (Action::Replace, Action::Update) => false,
+        (Action::Replace, Action::Replace) | (Action::Delete, Action::Delete) => {
+            now.fate.unwrap_or_default() < then.fate.unwrap_or_default()
+        }
+        (then, now) => then != now,
+    }
+}
+
+fn properties(then: &Change, now: &Change) -> Vec<String> {
+    let known: HashMap<_, _> = then.properties.iter().map(|then| (&then.path, then)).collect();
+    let problem = |now: &PropertyChange| {
+        let same = known.get(&now.path);
+        if same.is_some_and(|then| then.known_after_deploy || resembles(&then.after, &now.after))
+            || then.properties.iter().any(|then| accounts_for(then, now, same.is_some()))
+        {
+            return None;
+        }
+        let after = now.after.as_ref().map(text);
+        Some(match (same.and_then(|then| then.after.as_ref()), after) {
+            (Some(then), Some(after)) => {
+                let [then, after] = brief(&text(then), &after);
+                format!("{} was to become {then}, and would now become {after}", now.path)
+            }
+            (_, None) if now.known_after_deploy => format!("{} would now change", now.path),
+            (_, after) => format!("{} would now {}", now.path, outcome(after.as_deref())),
+        })
+    };
+    now.properties.iter().filter_map(problem).collect()
+}
+
+/// Whether an approved change at another path is this one. Once an unknown value is known, its
+/// parts show as changes of their own, and the items of its list may line up differently.
+fn accounts_for(then: &PropertyChange, now: &PropertyChange, contradicted: bool) -> bool {
+    fn list(path: &str) -> &str {
+        path.split_once('[').map_or(path, |(list, _)| list)
+    }
+    let within = |inner: &str, outer: &str| {
+        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
+    let (old, new) = (list(&then.path), list(&now.path));
+    let open = then.known_after_deploy || !then.certain;
+    (open && !contradicted && (within(old, new) || within(new, old)))
+        || (old == new && then.before == now.before && resembles(&then.after, &now.after))
+}
+
+fn outcome(after: Option<&str>) -> String {
+    after.map_or("be removed".into(), |value| format!("become {}", brief("", value)[1]))
+}
+
+fn prospect(change: &Change) -> String {
+    format!("{} now be {}", if change.certain { "would" } else { "may" }, deed(change))
+}
+
+fn deed(change: &Change) -> &'static str {
+    match (change.action, change.fate.unwrap_or_default()) {
+        (Action::Create, _) => "created",
+        (Action::Import, _) => "imported",
+        (Action::Update, _) => "updated in place",
+        (Action::Replace, Fate::Deleted) => "replaced",
+        (Action::Replace, Fate::Snapshotted) => "replaced after a snapshot",
+        (Action::Replace, Fate::Retained) => "replaced with the old one retained",
+        (Action::Delete, Fate::Deleted) => "deleted",
+        (Action::Delete, Fate::Snapshotted) => "deleted after a snapshot",
+        (Action::Delete, Fate::Retained) => "orphaned",
+    }
+}

@@ -1,0 +1,148 @@
+//! A plan that was saved for review, and whether a deploy still is what it showed. No I/O.
+
+mod compare;
+mod resemble;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use serde::Deserialize;
+
+pub use compare::unapproved;
+
+use crate::error::{Error, Result};
+use crate::plan::model::{ContextDecision, ContextState, StackAction, StackPlan};
+use crate::report::{FORMAT, plain};
+use crate::review::{Code, Finding, Judged, Review, Verdict};
+
+const SAVE_AGAIN: &str = "save a plan with `cdkx diff --out FILE`";
+
+#[derive(Debug)]
+pub struct SavedPlan {
+    review: Review,
+    /// Whether each reviewed finding is approved, that is, was not denied.
+    findings: HashMap<FindingKey, bool>,
+}
+
+/// Without the message, which changes as "may be replaced" becomes "is replaced".
+type FindingKey = (Code, [String; 4]);
+
+/// Read first, since the rest of a newer format may not parse.
+#[derive(Deserialize)]
+struct Version {
+    format: u64,
+}
+
+impl SavedPlan {
+    pub fn parse(text: &str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}');
+        let invalid = |cause: serde_json::Error| {
+            Error::new(format!("not a cdkx plan: {}", plain(&cause.to_string()))).hint(SAVE_AGAIN)
+        };
+        let Version { format } = serde_json::from_str(text).map_err(invalid)?;
+        if format != FORMAT {
+            let hint = if format > FORMAT {
+                "upgrade cdkx to the version that saved it"
+            } else {
+                SAVE_AGAIN
+            };
+            let message =
+                format!("the plan has format {format}, and this cdkx reads format {FORMAT}");
+            return Err(Error::new(message).hint(hint));
+        }
+        let review: Review = serde_json::from_str(text).map_err(invalid)?;
+        let mut findings = HashMap::new();
+        for judged in &review.findings {
+            *findings.entry(key(&judged.finding)).or_insert(true) &=
+                judged.verdict != Verdict::Deny;
+        }
+        Ok(Self { review, findings })
+    }
+
+    /// The ids of the stacks that it covers, in deploy order.
+    pub fn stack_ids(&self) -> Vec<&str> {
+        self.review.plan.stacks.iter().map(|stack| stack.id.as_str()).collect()
+    }
+
+    /// Whether it answers this finding. It never answers one that is denied, or was when reviewed.
+    pub fn approves(&self, judged: &Judged) -> bool {
+        judged.verdict != Verdict::Deny && self.findings.get(&key(&judged.finding)) == Some(&true)
+    }
+
+    /// The context keys whose live value it was made with.
+    pub fn refreshed_context(&self) -> Vec<&str> {
+        (self.review.plan.context.iter())
+            .filter(|entry| entry.decision == ContextDecision::Refresh)
+            .filter(|entry| matches!(entry.state, ContextState::Stale | ContextState::Gone))
+            .map(|entry| entry.key.as_str())
+            .collect()
+    }
+
+    /// What is not as reviewed, one printable line each. Work that is already done is no
+    /// difference, so the same file finishes a deploy that stopped midway.
+    pub fn differences(&self, fresh: &Review) -> Vec<String> {
+        let reviewed: HashMap<_, _> =
+            self.review.plan.stacks.iter().map(|stack| (&stack.id, stack)).collect();
+        let selected: HashSet<_> = fresh.plan.stacks.iter().map(|stack| &stack.id).collect();
+        let missing = self.review.plan.stacks.iter().filter(|stack| !selected.contains(&stack.id));
+        let mut lines: Vec<_> = missing
+            .map(|stack| format!("{}: was reviewed, and is not part of this deploy", stack.id))
+            .collect();
+        for stack in &fresh.plan.stacks {
+            match reviewed.get(&stack.id) {
+                Some(reviewed) => lines.extend(stack_differences(reviewed, stack)),
+                None => lines.push(format!("{}: is not in the reviewed plan", stack.id)),
+            }
+        }
+        // A warning asks for nothing, and the change behind it has been compared.
+        for Judged { finding, .. } in
+            fresh.findings.iter().filter(|judged| judged.verdict >= Verdict::Ask)
+        {
+            if !self.findings.contains_key(&key(finding)) {
+                lines.push(format!(
+                    "{}: new finding {}: {}",
+                    finding.address, finding.code, finding.message
+                ));
+            }
+        }
+        lines.iter().map(|line| plain(line)).collect()
+    }
+}
+
+fn key(finding: &Finding) -> FindingKey {
+    let place = [&finding.address, &finding.stack, &finding.account, &finding.region];
+    (finding.code, place.map(String::clone))
+}
+
+fn stack_differences(reviewed: &StackPlan, fresh: &StackPlan) -> Vec<String> {
+    let targets = [
+        ("account", &reviewed.account, &fresh.account),
+        ("region", &reviewed.region, &fresh.region),
+        ("stack name", &reviewed.name, &fresh.name),
+    ];
+    let elsewhere: Vec<_> = (targets.into_iter())
+        .filter(|(_, then, now)| then != now)
+        .map(|(what, then, now)| format!("{}: {what} was {then}, and is now {now}", fresh.id))
+        .collect();
+    // Everything else about another stack differs too, and would only bury this.
+    if !elsewhere.is_empty() {
+        return elsewhere;
+    }
+    let mut lines = Vec::new();
+    let done = fresh.action == StackAction::Unchanged;
+    // A first deploy that failed leaves an empty stack behind, which the next one deletes.
+    let starts_afresh = compare::creates(reviewed) && compare::creates(fresh);
+    if !done && !starts_afresh {
+        let (then, now) = (&reviewed.basis.deployed, &fresh.basis.deployed);
+        for address in then.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
+            let event = match (then.get(address), now.get(address)) {
+                (then, now) if then == now => continue,
+                (None, _) => "created",
+                (_, None) => "deleted",
+                _ => "deployed again",
+            };
+            lines.push(format!("{address}: the stack was {event} after the review"));
+        }
+    }
+    lines.extend(unapproved(reviewed, fresh));
+    lines
+}
