@@ -1,5 +1,11 @@
 //! The integration tests, in one binary because each link is slow. See `support` for the harness.
 
+mod aws_change_sets;
+mod aws_credentials;
+mod aws_fixture;
+mod aws_network;
+mod aws_reading;
+mod aws_roles;
 mod emulator;
 mod oracle;
 mod resource_table;

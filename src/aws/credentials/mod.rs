@@ -35,7 +35,7 @@ pub struct ChildEnvironment {
     /// Holds secrets.
     pub variables: Vec<(&'static str, String)>,
     /// cdk ignores key variables when it has a profile, whether from `--profile`, `CDK_PROFILE` or
-    /// a settings file, so the child must see none.
+    /// a settings file. An empty `--profile=` in place of the user's hides all three.
     pub withhold_profile: bool,
 }
 
