@@ -9,7 +9,10 @@ pub mod commands;
 pub mod entry;
 pub mod environment;
 pub mod error;
+#[cfg(test)]
+mod generated;
 pub mod plan;
+pub mod policy;
 pub mod report;
 pub mod review;
 pub mod saved;

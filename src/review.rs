@@ -123,4 +123,6 @@ macro_rules! display_as_serialized {
     )*};
 }
 
+pub(crate) use display_as_serialized;
+
 display_as_serialized!(Code, Verdict, crate::plan::model::Action);

@@ -1,0 +1,81 @@
+//! A `[[rule]]`: which findings it selects, and which stacks it can reach.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::pattern::Pattern;
+use crate::review::{Code, Finding, Verdict};
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    /// The top-level stack's id, such as `Prod/**`.
+    pub stack: Option<Pattern>,
+    /// The account number, in quotes.
+    pub account: Option<Pattern>,
+    /// The region, such as `eu-*`.
+    pub region: Option<Pattern>,
+    /// The kind of finding.
+    pub finding: Option<Code>,
+    /// The resource type, such as `AWS::RDS::*`.
+    #[serde(rename = "type")]
+    pub resource_type: Option<Pattern>,
+    /// The finding's address, such as `Orders/Queue`.
+    pub address: Option<Pattern>,
+    pub verdict: Verdict,
+}
+
+/// Where a stack deploys. What is not known yet is `None`.
+#[derive(Clone, Copy, Debug)]
+pub struct Place<'a> {
+    pub stack: &'a str,
+    pub account: Option<&'a str>,
+    pub region: Option<&'a str>,
+}
+
+impl Rule {
+    /// Whether it selects `finding`, taken as one of `stack`'s. An empty `stack` is none.
+    pub fn selects(&self, finding: &Finding, stack: &str) -> bool {
+        let place = Place { stack, account: Some(&finding.account), region: Some(&finding.region) };
+        self.is_at(place, false)
+            && self.finding.is_none_or(|code| code == finding.code)
+            && passes(&self.resource_type, finding.resource_type.as_deref(), false)
+            && self.address.as_ref().is_none_or(|pattern| matches_address(pattern, finding))
+    }
+
+    /// Whether some finding of the stack at `place` could be selected.
+    pub fn may_reach(&self, place: Place) -> bool {
+        self.is_at(place, true)
+            && self.address.as_ref().is_none_or(|pattern| pattern.may_match_under(place.stack))
+    }
+
+    /// Whether, at `place`, it surely selects all that `earlier` does.
+    pub fn overrides(&self, earlier: &Self, place: Place) -> bool {
+        self.is_at(place, false)
+            && (self.finding.is_none() || self.finding == earlier.finding)
+            && (self.resource_type.is_none() || self.resource_type == earlier.resource_type)
+            && (self.address.is_none() || self.address == earlier.address)
+    }
+
+    fn is_at(&self, place: Place, if_unknown: bool) -> bool {
+        let in_stack =
+            |pattern: &Pattern| !place.stack.is_empty() && pattern.matches_path(place.stack);
+        self.stack.as_ref().is_none_or(in_stack)
+            && passes(&self.account, place.account, if_unknown)
+            && passes(&self.region, place.region, if_unknown)
+    }
+}
+
+pub fn matches_address(pattern: &Pattern, finding: &Finding) -> bool {
+    if finding.lookup.is_some() {
+        pattern.matches_text(&finding.address)
+    } else {
+        pattern.matches_path(&finding.address)
+    }
+}
+
+fn passes(selector: &Option<Pattern>, value: Option<&str>, if_unknown: bool) -> bool {
+    selector
+        .as_ref()
+        .is_none_or(|pattern| value.map_or(if_unknown, |value| pattern.matches_text(value)))
+}

@@ -1,0 +1,202 @@
+use super::policy;
+use crate::plan::model::{ContextDecision, ContextState};
+use crate::policy::{Answers, RequireApproval};
+use crate::review::{Code, Finding, Judged, Lookup, Verdict};
+
+const KEY: &str = "ssm:account=1:parameterName=/app/tag:region=us-east-1";
+
+fn finding(code: Code, address: &str) -> Finding {
+    Finding {
+        code,
+        address: address.to_owned(),
+        message: "something happens".to_owned(),
+        next_step: None,
+        stack: "Prod/Orders".to_owned(),
+        account: "111".to_owned(),
+        region: "eu-west-1".to_owned(),
+        resource_type: Some("AWS::SQS::Queue".to_owned()),
+        lookup: None,
+    }
+}
+
+fn queue(code: Code) -> Finding {
+    finding(code, "Prod/Orders/Queue")
+}
+
+fn lookup(state: ContextState, decision: ContextDecision) -> Finding {
+    let stacks = vec!["Dev/Orders".to_owned(), "Prod/Orders".to_owned()];
+    Finding {
+        stack: String::new(),
+        resource_type: None,
+        lookup: Some(Lookup { state, decision, stacks }),
+        ..finding(Code::StaleContext, KEY)
+    }
+}
+
+fn judge(text: &str, finding: Finding, answers: &Answers) -> Judged {
+    policy(text).judge(vec![finding], answers).0.remove(0)
+}
+
+fn verdict(text: &str, finding: Finding) -> Verdict {
+    judge(text, finding, &Answers::default()).verdict
+}
+
+fn allowing(pattern: &str) -> Answers {
+    Answers { allow: vec![pattern.to_owned()], ..Answers::default() }
+}
+
+fn at_level(require_approval: RequireApproval) -> Answers {
+    Answers { require_approval, ..Answers::default() }
+}
+
+#[test]
+fn what_answers_each_verdict() {
+    let yes = Answers { yes: true, ..Answers::default() };
+    let force = Answers { destroy_force: true, ..Answers::default() };
+    let saved = Answers { saved: vec![queue(Code::Replace)], ..Answers::default() };
+    // Whether it answers: ask, ask under --safe, confirm, confirm under --safe.
+    for (answers, expected) in [
+        (Answers::default(), [false, false, false, false]),
+        (allowing("Prod/Orders/Queue"), [true, true, true, true]),
+        (saved, [true, true, true, true]),
+        (yes, [true, false, false, false]),
+        (at_level(RequireApproval::Never), [true, false, false, false]),
+        (at_level(RequireApproval::Destructive), [false, false, false, false]),
+        (force, [true, false, true, false]),
+    ] {
+        let passes = |verdict: &str, safe: bool| {
+            let rule = format!("[[rule]]\nverdict = '{verdict}'");
+            let by_flag = judge(&rule, queue(Code::Replace), &Answers { safe, ..answers.clone() });
+            let by_file = judge(&format!("safe = {safe}\n{rule}"), queue(Code::Replace), &answers);
+            assert_eq!(by_flag.answered_by, by_file.answered_by);
+            !by_flag.stops()
+        };
+        let found = [("ask", false), ("ask", true), ("confirm", false), ("confirm", true)];
+        assert_eq!(found.map(|(verdict, safe)| passes(verdict, safe)), expected, "{answers:?}");
+        assert!(passes("allow", true) && passes("warn", true));
+        assert!(!passes("deny", false) && !passes("deny", true));
+    }
+}
+
+#[test]
+fn blanket_answers_never_approve_data_loss() {
+    let answers = Answers { yes: true, ..at_level(RequireApproval::Never) };
+    for text in ["", "[[rule]]\nverdict = 'ask'"] {
+        assert!(judge(text, queue(Code::DataLoss), &answers).stops());
+    }
+}
+
+#[test]
+fn defaults_that_depend_on_the_case() {
+    let logs = Some("AWS::Logs::LogGroup".to_owned());
+    assert_eq!(verdict("", queue(Code::Orphan)), Verdict::Ask);
+    assert_eq!(verdict("", Finding { resource_type: logs, ..queue(Code::Orphan) }), Verdict::Warn);
+    assert_eq!(verdict("", queue(Code::Unverified)), Verdict::Warn);
+    assert_eq!(verdict("safe = true", queue(Code::Unverified)), Verdict::Confirm);
+}
+
+#[test]
+fn security_follows_cdks_level_even_when_safe_unless_a_rule_decides() {
+    let stops = |text, level| judge(text, queue(Code::Security), &at_level(level)).stops();
+    assert!(stops("", RequireApproval::Broadening));
+    assert!(stops("", RequireApproval::AnyChange));
+    assert!(!stops("safe = true", RequireApproval::Never));
+    assert!(!stops("safe = true", RequireApproval::Destructive));
+    assert!(stops("safe = true\n[[rule]]\nverdict = 'ask'", RequireApproval::Never));
+}
+
+#[test]
+fn every_selector_must_match() {
+    for (selector, matching, other) in [
+        ("stack", "Prod/*", "Prod"),
+        ("stack", "Prod/Orders/**", "*"),
+        ("account", "{111,222}", "11"),
+        ("region", "eu-*", "us-*"),
+        ("finding", "replace", "delete"),
+        ("type", "AWS::SQS::*", "AWS::SNS::*"),
+        ("address", "**/Queue", "*/Queue"),
+    ] {
+        let with = |value| {
+            let text = format!("[[rule]]\n{selector} = '{value}'\nverdict = 'deny'");
+            verdict(&text, queue(Code::Replace))
+        };
+        assert_eq!((with(matching), with(other)), (Verdict::Deny, Verdict::Ask), "{selector}");
+    }
+}
+
+#[test]
+fn the_last_matching_rule_decides_and_is_named() {
+    let text = "[[rule]]\nverdict = 'deny'\n\n[[rule]]\nfinding = 'replace'\nverdict = 'warn'";
+    let decided = |code| {
+        let judged = judge(text, queue(code), &Answers::default());
+        (judged.verdict, judged.rule.unwrap())
+    };
+    assert_eq!(decided(Code::Replace), (Verdict::Warn, "cdkx.toml:4".to_owned()));
+    assert_eq!(decided(Code::Delete), (Verdict::Deny, "cdkx.toml:1".to_owned()));
+    assert_eq!(judge("", queue(Code::Delete), &Answers::default()).rule, None);
+}
+
+#[test]
+fn allow_takes_globs_and_pasted_addresses() {
+    let addresses = ["A", "A/Q1", "A/Q[1]", "A/Q[", "A/Deep/Q", "AB/Q"];
+    let approved = |pattern| {
+        let findings = addresses.map(|address| finding(Code::DataLoss, address)).to_vec();
+        let (judged, unused) = policy("").judge(findings, &allowing(pattern));
+        let passed = judged.into_iter().filter(|judged| !judged.stops());
+        let passed: Vec<_> = passed.map(|judged| judged.finding.address).collect();
+        assert_eq!(unused, if passed.is_empty() { vec![pattern] } else { vec![] });
+        passed
+    };
+    assert_eq!(approved("A"), ["A"]);
+    assert_eq!(approved("A/*"), ["A/Q1", "A/Q[1]", "A/Q["]);
+    assert_eq!(approved("A/**"), addresses[..5]);
+    assert_eq!(approved("**"), addresses);
+    assert_eq!(approved("A/Q[1]"), ["A/Q[1]"]);
+    assert_eq!(approved("A/Q["), ["A/Q["]);
+    assert!(approved("A/Typo").is_empty() && approved("A/{").is_empty() && approved("").is_empty());
+
+    for pattern in [KEY, "ssm:*"] {
+        let stale = lookup(ContextState::Stale, ContextDecision::Ask);
+        let answer = judge("", stale, &allowing(pattern)).answered_by;
+        assert_eq!(answer, Some(format!("--allow {pattern}")));
+    }
+}
+
+#[test]
+fn a_saved_plan_approves_only_its_own_findings() {
+    let saved = vec![queue(Code::Replace), queue(Code::WillFail)];
+    let answers = Answers { saved, ..Answers::default() };
+    let stops = |finding| judge("", finding, &answers).stops();
+    let reworded = |code| Finding { message: "something else".to_owned(), ..queue(code) };
+    assert!(!stops(reworded(Code::Replace)));
+    assert!(!stops(queue(Code::WillFail)));
+    assert!(stops(reworded(Code::WillFail)));
+    assert!(stops(queue(Code::DataLoss)));
+    assert!(stops(finding(Code::Replace, "Prod/Orders/Other")));
+    assert!(stops(Finding { account: "222".to_owned(), ..queue(Code::Replace) }));
+}
+
+#[test]
+fn a_stale_key_follows_its_decision() {
+    use ContextDecision::{Ask, Deny, Keep, Refresh};
+    let verdicts = |text, state| {
+        [Ask, Refresh, Keep, Deny]
+            .map(|decision| verdict(text, lookup(state, decision)).to_string())
+    };
+    assert_eq!(verdicts("", ContextState::Stale), ["ask", "allow", "warn", "deny"]);
+    assert_eq!(verdicts("", ContextState::Gone), ["ask", "ask", "warn", "deny"]);
+    assert_eq!(verdicts("", ContextState::Moved), ["warn"; 4]);
+
+    let strict = "[[rule]]\nstack = 'Prod/**'\nverdict = 'deny'";
+    assert_eq!(verdicts(strict, ContextState::Stale), ["deny", "allow", "deny", "deny"]);
+    let lax = "[[rule]]\nverdict = 'warn'";
+    assert_eq!(verdicts(lax, ContextState::Stale), ["warn", "allow", "warn", "deny"]);
+    let lax_for_one = "[[rule]]\nstack = 'Dev/**'\nverdict = 'warn'";
+    assert_eq!(verdict(lax_for_one, lookup(ContextState::Stale, Ask)), Verdict::Ask);
+
+    let stale =
+        |text, decision| judge(text, lookup(ContextState::Stale, decision), &Answers::default());
+    assert!(!stale("[[rule]]\nverdict = 'ask'", Keep).stops());
+    assert_eq!(stale("\nstale-context = 'deny'", Deny).rule.unwrap(), "cdkx.toml:2");
+    assert_eq!(stale("stale-context = 'keep'", Refresh).rule, None);
+}
