@@ -105,7 +105,8 @@ fn a_mistake_is_located_and_has_a_next_step() {
         ("[rule]\nverdict = 'deny'", "1:1: invalid type", "[[rule]]"),
         ("[[rule]]\naccount = 123456789012", "2:11: invalid type", "in quotes"),
         ("[[rule]]\nstack = ['A', 'B']", "2:9: invalid type", "give one value"),
-        ("mask = ['é', 'a[']", "1:14: error parsing glob 'a['", "correct the file"),
+        ("mask = ['é', 'a[']", "1:8: error parsing glob 'a['", "correct the file"),
+        ("mask = ['é'] x", "1:14: ", "correct the file"),
         ("safe = ", "1:8: ", "correct the file"),
     ] {
         let found = complaint(text);
