@@ -1,12 +1,21 @@
 //! The guarded commands.
 
+mod own;
+mod policy_files;
+
 use std::process::ExitCode;
 
-use crate::cdk::arguments::Invocation;
+use crate::cdk::arguments::{Command, Invocation};
 use crate::environment::Environment;
 use crate::error::Error;
 
-pub fn run(invocation: Invocation, _environment: Environment) -> ExitCode {
+pub fn run(invocation: Invocation, environment: Environment) -> ExitCode {
+    if invocation.command == Command::Own {
+        let runtime = tokio::runtime::Runtime::new().map_err(|cause| Error::new(cause.to_string()));
+        let done =
+            runtime.and_then(|runtime| runtime.block_on(own::run(&invocation, &environment)));
+        return done.map_or_else(|error| report(&error), |()| ExitCode::SUCCESS);
+    }
     report(&Error::new(format!("{} is not available", invocation.command.name())))
 }
 

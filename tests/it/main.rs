@@ -7,7 +7,9 @@ mod aws_network;
 mod aws_reading;
 mod aws_roles;
 mod emulator;
+mod install;
 mod oracle;
+mod passthrough;
 mod resource_table;
 #[allow(dead_code, unused_imports)]
 mod support;

@@ -52,7 +52,7 @@ pub fn stacks_are_certain(
         let is_near = |own: &&str| {
             own.len() > 3 && strsim::damerau_levenshtein(own, &option.name.to_lowercase()) <= 1
         };
-        if let Some(own) = OWN_FLAGS.iter().map(|(own, _)| *own).find(is_near) {
+        if let Some(own) = OWN_FLAGS.iter().map(|own| own.name).find(is_near) {
             let typed =
                 if option.given == Given::Negated { format!("--no-{}", option.name) } else { name };
             return Err(

@@ -4,18 +4,24 @@ use std::ops::Range;
 
 use crate::cdk::options::{Kind, Spec, Table, camel_case};
 
-/// cdkx's own flags, and whether each takes a value.
-pub const OWN_FLAGS: &[(&str, bool)] = &[
-    ("safe", false),
-    ("allow", true),
-    ("refresh-context", false),
-    ("keep-context", false),
-    ("plan", true),
-    ("format", true),
-    ("out", true),
-    ("check", false),
-    ("refresh", false),
+pub const OWN_FLAGS: &[OwnFlag] = &[
+    OwnFlag { name: "safe", takes_value: false, commands: &["deploy", "diff", "destroy"] },
+    OwnFlag { name: "allow", takes_value: true, commands: &["deploy", "diff", "destroy"] },
+    OwnFlag { name: "refresh-context", takes_value: false, commands: &["deploy"] },
+    OwnFlag { name: "keep-context", takes_value: false, commands: &["deploy"] },
+    OwnFlag { name: "plan", takes_value: true, commands: &["deploy"] },
+    OwnFlag { name: "format", takes_value: true, commands: &["diff"] },
+    OwnFlag { name: "out", takes_value: true, commands: &["diff"] },
+    OwnFlag { name: "check", takes_value: false, commands: &["context"] },
+    OwnFlag { name: "refresh", takes_value: false, commands: &["context"] },
 ];
+
+/// A flag that cdkx adds. It is set apart on any command; `commands` are those that offer it.
+pub struct OwnFlag {
+    pub name: &'static str,
+    pub takes_value: bool,
+    pub commands: &'static [&'static str],
+}
 
 #[derive(Debug, Default)]
 pub struct Scan {
@@ -121,8 +127,8 @@ impl Scanner<'_> {
     fn own_flag(&mut self, word: &str) -> bool {
         let Some(body) = word.strip_prefix("--") else { return false };
         let (key, mut value) = body.split_once('=').map_or((body, None), |(k, v)| (k, Some(v)));
-        let own = OWN_FLAGS.iter().find(|(name, _)| *name == key || camel_case(name) == key);
-        let Some((name, takes_value)) = own else { return false };
+        let own = OWN_FLAGS.iter().find(|own| own.name == key || camel_case(own.name) == key);
+        let Some(OwnFlag { name, takes_value, .. }) = own else { return false };
         let start = self.at;
         let next = self.words.get(self.at + 1).filter(|next| !next.starts_with("--"));
         if let (true, None, Some(next)) = (takes_value, value, next) {

@@ -168,7 +168,7 @@ fn what_is_unclear_or_invalid_is_refused() {
         ("--force deploy A", "is the command or the value"),
         ("--force A deploy", "words before"),
         ("--force -- destroy", "stands after"),
-        ("--_ destroy", "not an option"),
+        ("--_=destroy", "not an option"),
         ("deploy --STACKS A", "not an option"),
         ("deploy --saef", "unknown option --saef"),
         ("deploy --no-safe", "unknown option --no-safe"),

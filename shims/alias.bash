@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# Source this from ~/.bashrc. Unlike the shim, an alias reaches only the commands that you type.
+alias cdk='CDKX_SHIM=1 cdkx'
