@@ -13,6 +13,8 @@ mod resource;
 mod security;
 mod stack;
 mod table;
+#[cfg(test)]
+pub(crate) mod tests;
 mod totals;
 mod view;
 

@@ -2,6 +2,8 @@
 
 mod compare;
 mod resemble;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 

@@ -1,0 +1,66 @@
+//! The pull-request comment, and how it is cut.
+
+use super::{OPTIONS, orders, sample};
+use crate::report::markdown;
+use crate::report::markdown::COMMENT_LIMIT;
+use crate::review::Review;
+
+/// That many replaced queues, of which the last `stopping` have a finding.
+fn queues(changes: usize, stopping: usize) -> Review {
+    let mut review = orders();
+    let (change, judged) = (review.plan.stacks[0].changes.remove(0), review.findings.remove(0));
+    for index in 0..changes {
+        let (mut change, mut judged) = (change.clone(), judged.clone());
+        change.address = format!("Orders/Queue{index}x");
+        judged.finding.address.clone_from(&change.address);
+        review.plan.stacks[0].changes.push(change);
+        review.findings.extend((index + stopping >= changes).then_some(judged));
+    }
+    review
+}
+
+fn cut(review: &Review) -> String {
+    let comment = markdown(review, &OPTIONS);
+    assert!(comment.len() <= COMMENT_LIMIT, "{} bytes", comment.len());
+    assert!(comment.contains("Cut to fit a comment"));
+    assert_eq!(comment.matches("<details").count(), comment.matches("</details>").count());
+    assert_eq!(comment.matches("```").count() % 2, 0);
+    comment
+}
+
+#[test]
+fn everything() {
+    insta::assert_snapshot!(markdown(&sample(), &OPTIONS));
+}
+
+#[test]
+fn the_verdict_comes_first() {
+    let title = |review: &Review| markdown(review, &OPTIONS).lines().next().unwrap().to_owned();
+    assert_eq!(title(&orders()), "## 🛑 Deploy stops: 1 finding to approve");
+    assert_eq!(title(&queues(1, 0)), "## ✅ Nothing stops this deploy");
+    assert_eq!(title(&Review::default()), "## ✅ There were no differences");
+}
+
+#[test]
+fn harmless_changes_are_cut_before_a_dangerous_one() {
+    let comment = cut(&queues(3_000, 1));
+    assert!(comment.contains("`--allow Orders/Queue2999x`"));
+    assert!(comment.contains("[~] AWS::SQS::Queue Queue2999x"));
+}
+
+#[test]
+fn thousands_of_findings_lose_detail_and_keep_their_names() {
+    for count in [700, 4_000] {
+        let comment = cut(&queues(count, count));
+        let list = comment.split("<details").next().unwrap();
+        assert!((0..count).all(|index| list.contains(&format!("Queue{index}x"))));
+    }
+}
+
+#[test]
+fn findings_whose_names_cannot_fit_are_counted() {
+    let comment = cut(&queues(20_000, 20_000));
+    let (named, rest) = comment.split_once("- **data-loss**: ").unwrap();
+    let counted: usize = rest.split(' ').next().unwrap().parse().unwrap();
+    assert_eq!(named.matches("Queue").count() + counted, 20_000);
+}

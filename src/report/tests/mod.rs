@@ -1,0 +1,208 @@
+//! The look of each report, on one sample that has something of everything.
+
+mod comment;
+mod hostile;
+
+use serde_json::{Value as Json, json};
+
+use super::*;
+use crate::plan::model::{PropertyChange, StackAction};
+
+pub const SAMPLE: &str = include_str!("../../saved/format-1.json");
+
+const OPTIONS: Options = Options {
+    colour: false,
+    now: 1_800_000_000,
+    width: None,
+    quiet: false,
+    security_only: false,
+    strict: false,
+};
+
+pub fn sample() -> Review {
+    serde_json::from_str(SAMPLE).unwrap()
+}
+
+/// The sample's first stack and finding.
+fn orders() -> Review {
+    let mut review = sample();
+    review.plan.stacks.truncate(1);
+    review.plan.context.clear();
+    review.findings.truncate(1);
+    review.unused_allows.clear();
+    review
+}
+
+fn with_values(before: Json, after: Json) -> Review {
+    let mut review = orders();
+    review.plan.stacks[0].changes[0].properties = vec![PropertyChange {
+        path: "Value".into(),
+        before: Some(before).filter(|value| !value.is_null()),
+        after: Some(after),
+        certain: true,
+        ..PropertyChange::default()
+    }];
+    review
+}
+
+#[test]
+fn a_replacement_reads_like_cdk_with_values_causes_and_findings() {
+    let expected = "\
+Stack Orders (aws://123456789012/us-east-1)
+Resources
+[~] AWS::SQS::Queue Queue Queue4A7E3555 replace
+ └─ [~] QueueName (requires replacement): orders-1 → orders-2
+        because SSM /orders/queue changed outside this app (version 2, 3 hours ago)
+[~] AWS::Lambda::EventSourceMapping Worker/Source WorkerSource9B1C replace
+ └─ [~] EventSourceArn (requires replacement): known after deploy
+        because Orders/Queue is replaced ← SSM /orders/queue
+
+data-loss  Orders/Queue  the old queue and its messages are deleted
+           To go ahead: --allow Orders/Queue
+
+Changes: 2 to replace
+Findings: 1 to approve
+
+✨  Number of stacks with differences: 1
+";
+    assert_eq!(text(&orders(), &OPTIONS), expected);
+}
+
+#[test]
+fn everything() {
+    insta::assert_snapshot!(text(&sample(), &OPTIONS));
+}
+
+#[test]
+fn security_only_on_a_narrow_terminal() {
+    let options = Options { security_only: true, quiet: true, width: Some(72), ..OPTIONS };
+    let report = text(&sample(), &options);
+    assert!(report.lines().filter(|line| line.ends_with('│')).all(|row| row.chars().count() <= 72));
+    insta::assert_snapshot!(report);
+}
+
+#[test]
+fn colour_adds_nothing_but_colour() {
+    let coloured = text(&sample(), &Options { colour: true, ..OPTIONS });
+    assert!(coloured.contains("\u{1b}[32m[+]"));
+    assert_eq!(console::strip_ansi_codes(&coloured), text(&sample(), &OPTIONS));
+}
+
+#[test]
+fn the_pieces_are_those_of_the_whole() {
+    let review = sample();
+    let whole = text(&review, &OPTIONS);
+    for piece in [findings(&review.findings, &OPTIONS), context(&review.plan.context, &OPTIONS)] {
+        assert!(!piece.is_empty() && whole.contains(&piece));
+    }
+    assert_eq!(findings(&[], &OPTIONS) + &context(&[], &OPTIONS), "");
+}
+
+#[test]
+fn bookkeeping_is_a_difference_only_when_strict() {
+    let mut review = Review::default();
+    let mut stack = sample().plan.stacks.remove(1);
+    stack.changes.retain(|change| change.is_cdk_metadata());
+    stack.parameters.retain(|p| ["BootstrapVersion", "Replicas"].contains(&p.name.as_str()));
+    (stack.settings, stack.outputs, stack.security) = Default::default();
+    assert!(!has_differences(&stack, false) && has_differences(&stack, true));
+    review.plan.stacks.push(stack);
+
+    let usual = text(&review, &OPTIONS);
+    assert!(usual.contains("There were no differences (CDK metadata changes were hidden"));
+    assert!(usual.contains("[ ] Parameter Replicas: 5 (keeps an override; the default is 2)"));
+    let strict = text(&review, &Options { strict: true, ..OPTIONS });
+    assert!(strict.contains("AWS::CDK::Metadata") && strict.contains("BootstrapVersion"));
+    let quiet = text(&review, &Options { quiet: true, ..OPTIONS });
+    assert_eq!(quiet, "✨  Number of stacks with differences: 0\n");
+}
+
+#[test]
+fn a_stack_that_goes_is_a_difference_even_with_nothing_in_it() {
+    for action in [StackAction::Delete, StackAction::Recreate] {
+        let mut review = sample();
+        review.plan.stacks[3].action = action;
+        assert!(has_differences(&review.plan.stacks[3], false));
+        assert!(text(&review, &OPTIONS).contains("us-east-1)\nThis stack is deleted"));
+    }
+}
+
+#[test]
+fn a_name_that_the_id_already_holds_is_not_repeated() {
+    let mut review = orders();
+    (review.plan.stacks[0].id, review.plan.stacks[0].name) =
+        ("Orders (live)".into(), "live".into());
+    let report = text(&review, &OPTIONS);
+    assert!(
+        report.starts_with("Stack Orders (live) (aws://") && report.contains("Queue Queue Queue4A")
+    );
+}
+
+#[test]
+fn a_long_value_is_folded_around_what_differs() {
+    let long = |middle: &str| json!(format!("{}{middle}{}", "é".repeat(900), "z".repeat(900)));
+    let review = with_values(long("OLD"), long("NEW"));
+    let report = text(&review, &OPTIONS);
+    assert!(report.contains("éOLDz") && report.contains("éNEWz"));
+    assert!(report.lines().all(|line| line.chars().count() < 120));
+    let strict = text(&review, &Options { strict: true, ..OPTIONS });
+    assert!(strict.contains(long("NEW").as_str().unwrap()));
+}
+
+#[test]
+fn differences_that_are_hard_to_see_are_spelled_out() {
+    let shown = |before, after| text(&with_values(before, after), &OPTIONS);
+    assert!(shown(json!("a"), json!("a ")).contains(r#"Value: a → "a ""#));
+    assert!(shown(json!(""), json!("a\u{200b}")).contains(r#"Value: "" → a\u{200b}"#));
+    assert!(shown(json!("a\nb"), json!("a\r\nb")).contains(r"[+] a\r"));
+    assert!(shown(Json::Null, json!("x\n".repeat(99))).contains("… 40 more lines"));
+}
+
+#[test]
+fn only_a_change_of_hashes_alone_is_asset_churn() {
+    let shown = |before: &str, after: &str| {
+        let value = |text: &str, digit: &str| json!(text.replace('#', &digit.repeat(64)));
+        text(&with_values(value(before, "1"), value(after, "2")), &OPTIONS)
+    };
+    assert!(shown("#.zip", "#.zip").contains("Value: asset hash 11111111 → 22222222"));
+    assert!(!shown("one/#.zip", "two/#.zip").contains("asset hash"));
+    assert!(!shown("app@sha256:#", "app@sha256:#").contains("asset hash"));
+}
+
+#[test]
+fn the_offered_option_survives_a_shell() {
+    for address in ["Api/{proxy+}/ANY", "My Stack/it's $(here)", "ssm:a=b/*"] {
+        let words = shlex::split(&findings::allow_option(address)).unwrap();
+        assert_eq!(words, ["--allow", address]);
+    }
+    assert_eq!(findings::allow_option("-x"), "--allow=-x");
+}
+
+#[test]
+fn json_has_the_promised_fields_and_reads_back() {
+    let document = json(&sample());
+    assert!(document.starts_with("{\n  \"format\": 1,\n  \"stops\": true,\n  \"stacks\""));
+    let parsed: Json = serde_json::from_str(&document).unwrap();
+    let change = &parsed["stacks"][0]["changes"][0];
+    assert_eq!([&change["type"], &change["action"]], ["AWS::SQS::Queue", "replace"]);
+    assert_eq!(
+        [&change["causes"][0]["kind"], &change["causes"][0]["name"]],
+        ["ssm", "/orders/queue"]
+    );
+    assert_eq!(
+        [&parsed["findings"][0]["code"], &parsed["findings"][0]["verdict"]],
+        ["data-loss", "confirm"]
+    );
+    assert_eq!(json(&serde_json::from_str(&document).unwrap()), document);
+    assert!(json(&Review::default()).contains("\"stops\": false"));
+}
+
+#[test]
+fn the_committed_schema_is_current() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/schemas/plan.schema.json");
+    if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+        std::fs::write(path, schema()).unwrap();
+    }
+    let committed = std::fs::read_to_string(path).unwrap();
+    assert!(committed == schema(), "stale: run `UPDATE_SCHEMAS=1 cargo test --lib schema`");
+}

@@ -1,0 +1,195 @@
+use serde_json::json;
+
+use super::resemble::resembles;
+use super::*;
+use crate::plan::model::{Action, Fate};
+use crate::report::tests::{SAMPLE, sample};
+
+fn differences(edit: impl FnOnce(&mut Review)) -> Vec<String> {
+    let mut fresh = sample();
+    edit(&mut fresh);
+    SavedPlan::parse(SAMPLE).unwrap().differences(&fresh)
+}
+
+fn of_stack(index: usize, edit: impl FnOnce(&mut StackPlan)) -> Vec<String> {
+    differences(|fresh| edit(&mut fresh.plan.stacks[index]))
+}
+
+fn set(stack: &mut StackPlan, input: &str, value: Option<&str>) {
+    stack.basis.desired.insert(input.into(), value.map(Into::into));
+}
+
+fn deployed(stack: &mut StackPlan) {
+    stack.basis.deployed.insert(stack.id.clone(), "later".into());
+}
+
+fn finished(stack: &mut StackPlan) {
+    deployed(stack);
+    stack.action = StackAction::Unchanged;
+    stack.changes.clear();
+}
+
+const NONE: [&str; 0] = [];
+
+/// Never edit format-1.json to make this pass: give a new field a default instead.
+#[test]
+fn format_1_keeps_opening_however_it_was_saved() {
+    let windows = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
+    let extended = SAMPLE.replace("\"address\"", "\"added_later\": [1.5], \"address\"");
+    for text in [SAMPLE, &windows, &extended, &crate::report::json(&sample())] {
+        let saved = SavedPlan::parse(text).unwrap();
+        assert_eq!(saved.stack_ids(), ["Orders", "Prod/Data", "Web", "Audit"]);
+        assert_eq!(saved.refreshed_context(), [&sample().plan.context[1].key]);
+        assert_eq!(saved.differences(&sample()), NONE);
+    }
+}
+
+#[test]
+fn other_files_are_refused_with_a_next_step() {
+    let newer = SavedPlan::parse(r#"{"format": 2, "stacks": 7}"#).unwrap_err();
+    assert_eq!(newer.message, "the plan has format 2, and this cdkx reads format 1");
+    assert!(newer.hint.unwrap().contains("upgrade"));
+    for text in
+        ["", "Stack Orders", "[1]", r#"{"Resources": {}}"#, r#"{"format": 1}"#, &SAMPLE[..900]]
+    {
+        let error = SavedPlan::parse(text).unwrap_err();
+        assert!(error.message.starts_with("not a cdkx plan: ") && error.hint.is_some(), "{error}");
+    }
+}
+
+#[test]
+fn it_approves_its_own_findings_and_never_a_deny() {
+    let saved = SavedPlan::parse(SAMPLE).unwrap();
+    let approves = |index: usize, edit: fn(&mut Judged)| {
+        let mut judged = sample().findings.remove(index);
+        edit(&mut judged);
+        saved.approves(&judged)
+    };
+    assert!(approves(0, |judged| judged.finding.message = "reworded".into()));
+    assert!(!approves(0, |judged| judged.verdict = Verdict::Deny));
+    assert!(!approves(0, |judged| judged.finding.account = "210987654321".into()));
+    assert!(!approves(0, |judged| judged.finding.code = Code::WillFail));
+    assert!(!approves(2, |judged| judged.verdict = Verdict::Confirm));
+}
+
+#[test]
+fn other_stacks_and_places_are_named() {
+    assert_eq!(
+        of_stack(3, |stack| stack.id = "New\n".into()),
+        [
+            "Audit: was reviewed, and is not part of this deploy",
+            r"New\n: is not in the reviewed plan"
+        ]
+    );
+    assert_eq!(
+        of_stack(0, |stack| stack.region = "eu-west-1".into()),
+        ["Orders: region was us-east-1, and is now eu-west-1"]
+    );
+    assert_eq!(of_stack(0, deployed), ["Orders: the stack was deployed again after the review"]);
+}
+
+#[test]
+fn inputs_must_be_those_reviewed() {
+    assert_eq!(
+        of_stack(0, |stack| set(stack, "SSM /orders/queue", Some("orders-3"))),
+        ["Orders: SSM /orders/queue was orders-2, and is now orders-3"]
+    );
+    assert_eq!(
+        of_stack(0, |stack| set(stack, "SSM /orders/queue", None)),
+        ["Orders: SSM /orders/queue was orders-2, and is now known after deploy"]
+    );
+    assert_eq!(
+        of_stack(0, |stack| set(stack, "parameter Size", Some("1"))),
+        ["Orders: parameter Size was not part of the reviewed plan"]
+    );
+    assert_eq!(of_stack(2, |stack| set(stack, "import data-table", Some("table-7"))), NONE);
+}
+
+#[test]
+fn the_same_file_finishes_a_deploy_that_stopped_midway() {
+    let resumed = differences(|fresh| {
+        let [orders, data, web, _] = &mut fresh.plan.stacks[..] else { panic!() };
+        finished(orders);
+        data.status = Some("UPDATE_ROLLBACK_COMPLETE".into());
+        data.changes[0].certain = true;
+        data.changes[1].properties[2].after = Some(json!("table-7"));
+        data.changes.remove(2);
+        web.action = StackAction::Recreate;
+        deployed(web);
+        fresh.findings.drain(..2);
+    });
+    assert_eq!(resumed, NONE);
+    let by_someone_else = of_stack(0, |stack| {
+        finished(stack);
+        set(stack, "template", Some("other"));
+    });
+    assert_eq!(by_someone_else, ["Orders: template was t-Orders, and is now other"]);
+}
+
+#[test]
+fn change_sets_that_agree_bear_out_a_template_plan() {
+    let confirmed = of_stack(1, |stack| {
+        stack.change_set = true;
+        stack.notes.clear();
+        stack.changes[0].action = Action::Update;
+        stack.changes[6].logical_id = "AlsoRetagged".into();
+        stack.changes[1].properties[2].path += ".Part";
+    });
+    assert_eq!(confirmed, NONE);
+}
+
+#[test]
+fn new_or_worse_changes_are_named() {
+    let check =
+        |edit: fn(&mut StackPlan), expected: &str| assert_eq!(of_stack(1, edit), [expected]);
+    check(
+        |stack| (stack.changes[2].action, stack.changes[2].certain) = (Action::Replace, false),
+        "Prod/Data/Host: may now be replaced, and was to be updated in place",
+    );
+    check(
+        |stack| stack.changes[5].fate = Some(Fate::Deleted),
+        "Prod/Data/Old: would now be deleted, and was to be orphaned",
+    );
+    check(
+        |stack| stack.changes[9].nested_in = None,
+        "Prod/Data/Cache/Events: would now be deleted, and was to stay as it is",
+    );
+    check(
+        |stack| stack.changes[0].properties[1].after = Some(json!("900")),
+        "Prod/Data/Db: AllocatedStorage was to become 200, and would now become 900",
+    );
+    check(
+        |stack| stack.changes[1].properties[1].path = "Environment.Variables.TABLES".into(),
+        "Prod/Data/Handler: Environment.Variables.TABLES would now become fast",
+    );
+    check(|stack| stack.action = StackAction::Delete, "Prod/Data: the stack would now be deleted");
+    check(|stack| stack.settings[0].after = None, "Prod/Data: Tag team would now be removed");
+    check(
+        |stack| stack.security[0].address = "Prod/Data/Other".into(),
+        "Prod/Data/Other: would now widen permissions or network access",
+    );
+}
+
+#[test]
+fn a_new_finding_counts_if_it_asks_for_something() {
+    assert_eq!(
+        differences(|fresh| fresh.findings[5].finding.address = "Orders/Role".into()),
+        ["Orders/Role: new finding security: permissions widen"]
+    );
+    assert_eq!(differences(|fresh| fresh.findings[6].finding.code = Code::Pending), NONE);
+}
+
+#[test]
+fn the_known_parts_of_a_value_must_agree() {
+    let alike = |one, other| resembles(&Some(one), &Some(other));
+    assert!(alike(
+        json!({"A": ["arn:${Bucket}/${Key}/*", true]}),
+        json!({"A": ["arn:b/k/*", "true"]})
+    ));
+    assert!(alike(json!("${Zone.NameServers}"), json!(["a", "b"])));
+    assert!(!alike(json!("arn:${Bucket}/logs"), json!("arn:b/*")));
+    assert!(!alike(json!("ab${X}ba"), json!("aba")));
+    assert!(!alike(json!("${open"), json!("other")));
+    assert!(!alike(json!({"A": "1"}), json!({"A": "1", "B": "2"})));
+    assert!(!resembles(&None, &Some(json!("a"))));
+}
