@@ -63,9 +63,9 @@ pub async fn synthesize(
 /// call's directory and its `output` option, run it, and read that folder.
 pub fn call(cdk: &Cdk, invocation: &Invocation, settings: &Settings) -> Call {
     let call = match invocation.command {
-        // Like these commands, `ls` bundles no assets. Its pattern leaves it nothing to print.
+        // Like these commands, `ls` bundles no assets. Its pattern leaves it a blank line to print.
         Command::Destroy | Command::Context => {
-            cdk.forward(invocation, "list").words(["!**"]).without(&["json"])
+            cdk.forward(invocation, "list").words(["!**"]).streams(Streams::StdoutToStderr)
         }
         // The patterns decide what is bundled under --exclusively, and whose warnings are shown.
         // Which errors are fatal is left to `validation`: synth would look at other stacks.
