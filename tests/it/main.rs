@@ -11,5 +11,6 @@ mod install;
 mod oracle;
 mod passthrough;
 mod resource_table;
+mod security_oracle;
 #[allow(dead_code, unused_imports)]
 mod support;
