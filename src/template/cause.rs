@@ -57,3 +57,35 @@ pub enum ResourceEvent {
     MayBeReplaced,
     Updated,
 }
+
+/// A value built from hundreds of moved inputs is explained well enough by the first few.
+const MOST_CHAINS: usize = 8;
+const LONGEST_CHAIN: usize = 8;
+
+pub fn add_chains(chains: &mut Vec<Chain>, more: &[Chain]) {
+    for chain in more {
+        // Code edits and replacements can crowd out an input, which is the cause that surprises.
+        let has_new_root = !chains.iter().any(|known| known.last() == chain.last());
+        let limit = if has_new_root { 2 * MOST_CHAINS } else { MOST_CHAINS };
+        if chains.len() < limit && !chains.contains(chain) {
+            chains.push(chain.clone());
+        }
+    }
+}
+
+/// Puts `link` in front of each chain. A long chain keeps its ends and its steps between stacks.
+pub fn through(link: &Cause, chains: &[Chain]) -> Vec<Chain> {
+    if chains.is_empty() {
+        return vec![vec![link.clone(), Cause::Code]];
+    }
+    let extend = |chain: &Chain| {
+        let mut chain: Chain = std::iter::once(link).chain(chain).cloned().collect();
+        if chain.len() > LONGEST_CHAIN {
+            let middle =
+                (2..chain.len() - 2).find(|at| matches!(chain[*at], Cause::Resource { .. }));
+            chain.remove(middle.unwrap_or(2));
+        }
+        chain
+    };
+    chains.iter().map(extend).collect()
+}

@@ -1,5 +1,6 @@
 //! Whether two values are equal, in three-valued logic. A certain answer is a proof.
 
+use super::functions::encoded;
 use super::value::{Kind, Nature, Piece, Unknown, Value};
 
 /// Ordered so that the maximum over the parts is the answer for the whole.
@@ -34,19 +35,26 @@ pub fn compare(before: &Value, after: &Value) -> Comparison {
             worst(old.keys().chain(added).map(|key| compare(before.get(key), after.get(key))))
         }
         (Kind::List(old), Kind::List(new)) if old.len() == new.len() => {
-            worst(old.iter().zip(new.iter()).map(|(old, new)| compare(old, new)))
+            let by_position = worst(old.iter().zip(new.iter()).map(|(old, new)| compare(old, new)));
+            let may_shift = old.iter().zip(new.iter()).any(|(old, new)| {
+                (old.may_be_absent() || new.may_be_absent())
+                    && compare(old, new) != Comparison::Equal
+            });
+            if may_shift { Comparison::Unknown } else { by_position }
         }
-        // An opaque item may turn out to be AWS::NoValue.
-        (Kind::List(old), Kind::List(new)) if old.iter().chain(new.iter()).any(is_opaque) => {
+        (Kind::List(old), Kind::List(new))
+            if old.iter().chain(new.iter()).any(Value::may_be_absent) =>
+        {
             Comparison::Unknown
         }
-        _ => match (pieces(before), pieces(after)) {
+        (Kind::Partial(old), Kind::Partial(new)) => compare_pieces(old, new),
+        (Kind::Unknown(old), Kind::Unknown(new)) if old == new => Comparison::Equal,
+        _ if before.may_be_absent() || after.may_be_absent() => Comparison::Unknown,
+        (Kind::Absent, _) | (_, Kind::Absent) => Comparison::Different,
+        _ => match (pieces(&encoded(before)), pieces(&encoded(after))) {
             (Some(old), Some(new)) => compare_pieces(&old, &new),
-            _ if is_opaque(before) || is_opaque(after) => Comparison::Unknown,
-            // An attribute such as NameServers is a list.
-            (Some(_), None) | (None, Some(_))
-                if is_unknown_list(before, after) || is_unknown_list(after, before) =>
-            {
+            // An unknown, such as a zone's NameServers, need not be text.
+            _ if [before, after].iter().any(|side| matches!(side.kind, Kind::Unknown(_))) => {
                 Comparison::Unknown
             }
             _ => Comparison::Different,
@@ -71,14 +79,6 @@ pub fn pieces(value: &Value) -> Option<Vec<Piece>> {
 
 fn worst(parts: impl Iterator<Item = Comparison>) -> Comparison {
     parts.max().unwrap_or(Comparison::Equal)
-}
-
-fn is_opaque(value: &Value) -> bool {
-    matches!(&value.kind, Kind::Unknown(unknown) if unknown.nature == Nature::Opaque)
-}
-
-fn is_unknown_list(unknown: &Value, list: &Value) -> bool {
-    matches!((&unknown.kind, &list.kind), (Kind::Unknown(_), Kind::List(_)))
 }
 
 fn with_mangled_keys(map: &Value) -> Value {

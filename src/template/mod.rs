@@ -2,7 +2,14 @@
 
 pub mod cause;
 pub mod compare;
+pub mod conceal;
+pub mod evaluate;
+pub mod functions;
 pub mod model;
+mod order;
+pub mod parameter;
+pub mod placeholders;
 pub mod secrets;
 pub mod spec;
 pub mod value;
+mod yaml;

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::cause::Chain;
+use super::cause::{Chain, add_chains};
+use super::compare::mangled;
 use super::secrets::MASK;
 
 #[derive(Clone, Default)]
@@ -49,13 +51,21 @@ pub struct Unknown {
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Nature {
-    /// Could equal anything.
+    /// Could equal anything that is present.
     Opaque,
+    /// Could even be `AWS::NoValue`.
+    Optional,
     /// Identifies a resource that exists, so it differs from what identifies another.
     Existing { resource: Arc<str>, custom_name: Option<Arc<str>> },
     /// Identifies a resource yet to be made. It differs from every deployed value, except one
     /// that holds its custom name.
     New { custom_name: Option<Arc<str>> },
+}
+
+impl Unknown {
+    pub fn is_identifier(&self) -> bool {
+        matches!(self.nature, Nature::Existing { .. } | Nature::New { .. })
+    }
 }
 
 impl PartialEq for Unknown {
@@ -89,6 +99,10 @@ impl Value {
         nature: Nature,
     ) -> Self {
         Kind::Unknown(Unknown { identity: identity.into(), label: label.into(), nature }).into()
+    }
+
+    pub fn truth(truth: bool) -> Self {
+        Self::text(truth.to_string())
     }
 
     /// Plain data, with no intrinsic evaluated.
@@ -146,8 +160,19 @@ impl Value {
         }
     }
 
+    pub fn as_truth(&self) -> Option<bool> {
+        let text = self.as_text()?;
+        [true, false]
+            .into_iter()
+            .find(|truth| text.eq_ignore_ascii_case(if *truth { "true" } else { "false" }))
+    }
+
     pub fn is_true(&self) -> bool {
-        self.as_text().is_some_and(|text| text.eq_ignore_ascii_case("true"))
+        self.as_truth() == Some(true)
+    }
+
+    pub fn may_be_absent(&self) -> bool {
+        matches!(&self.kind, Kind::Unknown(unknown) if unknown.nature == Nature::Optional)
     }
 
     /// The items of a list; none for anything else.
@@ -191,20 +216,89 @@ impl Value {
 
     /// Marks this value and all inside it, so that no part can be taken out unmarked.
     #[must_use]
-    pub fn concealed(mut self) -> Self {
-        self.sensitive = true;
-        match &self.kind {
+    pub fn concealed(self) -> Self {
+        let marked = self.with_children(|_, child| Some(child.clone().concealed()));
+        Self { sensitive: true, ..marked.unwrap_or(self) }
+    }
+
+    /// A copy with the children that `edit` returns in place of the old, or `None` if it returns
+    /// none. A list's items have an empty key.
+    pub fn with_children(&self, mut edit: impl FnMut(&str, &Self) -> Option<Self>) -> Option<Self> {
+        let kind = match &self.kind {
             Kind::List(items) => {
-                self.kind = Kind::List(items.iter().cloned().map(Self::concealed).collect())
+                let mut copy: Option<Vec<Self>> = None;
+                for (index, item) in items.iter().enumerate() {
+                    if let Some(edited) = edit("", item) {
+                        copy.get_or_insert_with(|| items.to_vec())[index] = edited;
+                    }
+                }
+                Kind::List(copy?.into())
             }
             Kind::Map(fields) => {
-                let fields =
-                    fields.iter().map(|(key, field)| (key.clone(), field.clone().concealed()));
-                self.kind = Kind::Map(Arc::new(fields.collect()));
+                let mut copy = None;
+                for (key, field) in fields.iter() {
+                    if let Some(edited) = edit(key, field) {
+                        copy.get_or_insert_with(|| BTreeMap::clone(fields))
+                            .insert(key.clone(), edited);
+                    }
+                }
+                Kind::Map(Arc::new(copy?))
             }
-            _ => {}
-        }
+            _ => return None,
+        };
+        Some(Self { kind, sensitive: self.sensitive, causes: self.causes.clone() })
+    }
+
+    #[must_use]
+    pub fn because(mut self, chains: &[Chain]) -> Self {
+        add_chains(&mut self.causes, chains);
         self
+    }
+
+    /// Takes on the sensitivity and the causes of the values that it was computed from.
+    #[must_use]
+    pub fn built_from(mut self, sources: &[&Self]) -> Self {
+        sources.iter().for_each(|source| source.collect_causes(&mut self.causes));
+        if sources.iter().any(|source| source.holds_sensitive()) { self.concealed() } else { self }
+    }
+
+    /// Adds the causes of this value and of all inside it.
+    pub fn collect_causes(&self, chains: &mut Vec<Chain>) {
+        add_chains(chains, &self.causes);
+        self.children().for_each(|child| child.collect_causes(chains));
+    }
+
+    /// Roughly its bytes in memory, were nothing shared.
+    pub fn weight(&self) -> usize {
+        let piece_weight = |piece: &Piece| match piece {
+            Piece::Text(text) => size_of::<Piece>() + text.len(),
+            Piece::Unknown(_) => size_of::<Piece>(),
+        };
+        size_of::<Self>()
+            + match &self.kind {
+                Kind::Text(text) => text.len(),
+                Kind::Partial(pieces) => pieces.iter().map(piece_weight).sum(),
+                _ => self.children().map(Self::weight).sum(),
+            }
+    }
+
+    /// Hashes what the value is, not its marks. Non-ASCII text hashes as GetTemplate returns it.
+    pub fn hash_content(&self, hasher: &mut impl Hasher) {
+        std::mem::discriminant(&self.kind).hash(hasher);
+        match &self.kind {
+            Kind::Absent => {}
+            Kind::Text(text) => mangled(text).hash(hasher),
+            Kind::Unknown(unknown) => unknown.identity.hash(hasher),
+            Kind::Partial(pieces) => pieces.iter().for_each(|piece| match piece {
+                Piece::Text(text) => (0, mangled(text)).hash(hasher),
+                Piece::Unknown(unknown) => (1, &unknown.identity).hash(hasher),
+            }),
+            Kind::List(_) | Kind::Map(_) => {
+                self.children().count().hash(hasher);
+                self.fields().for_each(|(key, _)| key.hash(hasher));
+                self.children().for_each(|child| child.hash_content(hasher));
+            }
+        }
     }
 
     /// The value fit to show: unknowns as `${label}`, sensitive parts masked.

@@ -80,7 +80,7 @@ impl<'a> Sameness<'a> {
             Nature::New { .. } => true,
             Nature::Existing { .. } => false,
             // It belongs to a resource that only may be replaced.
-            Nature::Opaque => {
+            Nature::Opaque | Nature::Optional => {
                 owners.any(|owner| self.replaced.iter().any(|(_, after)| goes_by(after, owner)))
             }
         }

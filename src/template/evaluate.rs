@@ -1,0 +1,303 @@
+//! Evaluates a template's expressions and conditions against a [`Scope`].
+//!
+//! An expression that CloudFormation would reject, or that cdkx does not know, is an unknown
+//! value. Only a cycle or a limit is an error.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+use serde_json::Value as Json;
+
+use super::compare::{Comparison, compare};
+use super::functions::{self, derived, derived_as};
+use super::model::{Template, as_call};
+use super::placeholders::{Token, substitutions};
+use super::value::{Kind, Nature, Value};
+use crate::error::{Error, Result};
+
+/// Counts conditions that name other conditions too.
+const DEEPEST_EVALUATION: usize = 256;
+/// All that one template's references may produce, in [`Value::weight`].
+const LARGEST_EVALUATION: usize = 256 << 20;
+
+/// What a template reads from outside its own text.
+pub trait Scope {
+    /// A parameter, a pseudo parameter or a resource.
+    fn reference(&self, name: &str) -> Option<Value>;
+    fn attribute(&self, logical_id: &str, name: &str) -> Option<Value>;
+    fn import(&self, name: &Value) -> Value;
+    /// `source` is the map that `Fn::GetStackOutput` takes.
+    fn stack_output(&self, source: &Value) -> Value;
+    /// The deployed value of a condition, to tell whether it moved.
+    fn earlier_condition(&self, name: &str) -> Option<&Value>;
+}
+
+pub struct Evaluator<'a> {
+    template: &'a Template,
+    /// `None` while a condition is being evaluated.
+    conditions: RefCell<HashMap<String, Option<Value>>>,
+    depth: Cell<usize>,
+    produced: Cell<usize>,
+    failure: RefCell<Option<Error>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(template: &'a Template) -> Self {
+        Self {
+            template,
+            conditions: RefCell::default(),
+            depth: Cell::new(0),
+            produced: Cell::new(0),
+            failure: RefCell::default(),
+        }
+    }
+
+    /// The conditions that were evaluated, or the cycle or limit that makes every value void.
+    pub fn finish(self) -> Result<HashMap<String, Value>> {
+        let conditions = self
+            .conditions
+            .into_inner()
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)));
+        self.failure.into_inner().map_or_else(|| Ok(conditions.collect()), Err)
+    }
+
+    pub fn value(&self, expression: &Json, scope: &dyn Scope) -> Value {
+        self.deeper(|| match (as_call(expression), expression) {
+            (Some((function, argument)), _) => self.counted(self.call(function, argument, scope)),
+            (None, Json::Array(items)) => {
+                Value::list(items.iter().map(|item| self.value(item, scope)))
+            }
+            (None, Json::Object(fields)) => Value::map(
+                fields.iter().map(|(key, field)| (key.clone(), self.value(field, scope))),
+            ),
+            (None, scalar) => Value::literal(scalar),
+        })
+    }
+
+    /// The text `true` or `false`, or an unknown. It has causes only if it moved.
+    pub fn condition(&self, name: &str, scope: &dyn Scope) -> Value {
+        match self.conditions.borrow().get(name) {
+            Some(Some(value)) => return value.clone(),
+            Some(None) => return self.fail(format!("condition {name} depends on itself")),
+            None => {}
+        }
+        self.conditions.borrow_mut().insert(name.to_owned(), None);
+        let mut value = match self.template.section("Conditions").get(name) {
+            Some(expression) => self.truth(expression, scope),
+            None => derived("Condition", &[&Value::text(name)]),
+        };
+        // Which branch is taken shows anyway, so a secret does not hide all that it switches.
+        value.sensitive = false;
+        if scope
+            .earlier_condition(name)
+            .is_some_and(|earlier| !compare(earlier, &value).may_differ())
+        {
+            value.causes.clear();
+        }
+        self.conditions.borrow_mut().insert(name.to_owned(), Some(value.clone()));
+        value
+    }
+
+    /// Whether a resource or an output is part of the stack, as [`Self::condition`] gives it.
+    pub fn presence(&self, declaration: &Json, scope: &dyn Scope) -> Value {
+        declaration["Condition"]
+            .as_str()
+            .map_or_else(|| Value::truth(true), |name| self.condition(name, scope))
+    }
+
+    fn call(&self, function: &str, argument: &Json, scope: &dyn Scope) -> Value {
+        let value = |expression| self.value(expression, scope);
+        match (function, argument.as_array().map(Vec::as_slice)) {
+            ("Ref", None) => self.reference(&value(argument), scope),
+            ("Fn::GetAtt", Some([resource, name])) => {
+                attribute(&value(resource), &value(name), scope)
+            }
+            ("Fn::GetAtt", None) => self.reference(&value(argument), scope),
+            ("Fn::If", Some([Json::String(name), yes, no])) => self.choose(name, yes, no, scope),
+            ("Fn::Sub", None) => self.substitute(argument, &Value::default(), scope),
+            ("Fn::Sub", Some([text])) => self.substitute(text, &Value::default(), scope),
+            ("Fn::Sub", Some([text, variables])) => self.substitute(text, &value(variables), scope),
+            ("Fn::FindInMap", Some([map, outer, inner, options @ ..])) => self.find_in_map(
+                [&value(map), &value(outer), &value(inner)],
+                options.first(),
+                scope,
+            ),
+            ("Fn::Join", Some([delimiter, list])) => {
+                let (delimiter, list) = (value(delimiter), value(list));
+                self.spend(delimiter.weight().saturating_mul(list.items().len()));
+                if self.failed() { Value::default() } else { functions::join(&delimiter, &list) }
+            }
+            ("Fn::Split", Some([delimiter, source])) => {
+                functions::split(&value(delimiter), &value(source))
+            }
+            ("Fn::Select", Some([index, list])) => functions::select(&value(index), &value(list)),
+            ("Fn::Cidr", Some([block, count, bits])) => {
+                functions::cidr(&value(block), &value(count), &value(bits))
+            }
+            ("Fn::Base64", None) => functions::base64(&value(argument)),
+            ("Fn::Length", _) => functions::length(&value(argument)),
+            ("Fn::ImportValue", None) => scope.import(&value(argument)),
+            ("Fn::GetStackOutput", None) => scope.stack_output(&value(argument)),
+            ("Fn::GetAZs", None) => match value(argument) {
+                own if own.is_absent() || own.as_text() == Some("") => {
+                    derived(function, &[&scope.reference("AWS::Region").unwrap_or_default()])
+                }
+                region => derived(function, &[&region]),
+            },
+            ("Fn::ToJsonString", _) => derived(function, &[&value(argument)]),
+            ("Fn::Equals", Some([left, right])) => equals(&value(left), &value(right)),
+            ("Fn::And" | "Fn::Or" | "Fn::Not", Some(operands)) => logic(
+                function,
+                &operands.iter().map(|operand| self.truth(operand, scope)).collect::<Vec<_>>(),
+            ),
+            _ => derived_as(Nature::Optional, function, &[&value(argument)]),
+        }
+    }
+
+    fn truth(&self, expression: &Json, scope: &dyn Scope) -> Value {
+        match expression["Condition"].as_str() {
+            Some(name) => self.deeper(|| self.condition(name, scope)),
+            None => self.value(expression, scope),
+        }
+    }
+
+    fn choose(&self, name: &str, yes: &Json, no: &Json, scope: &dyn Scope) -> Value {
+        let condition = self.condition(name, scope);
+        if let Some(truth) = condition.as_truth() {
+            return self.value(if truth { yes } else { no }, scope).because(&condition.causes);
+        }
+        let (yes, no) = (self.value(yes, scope), self.value(no, scope));
+        if compare(&yes, &no) == Comparison::Equal {
+            return yes.built_from(&[&no]);
+        }
+        derived_as(Nature::Optional, "Fn::If", &[&condition, &yes, &no])
+    }
+
+    /// `Name`, or `Resource.Attribute`.
+    fn reference(&self, name: &Value, scope: &dyn Scope) -> Value {
+        let found = name.as_text().and_then(|name| match name.split_once('.') {
+            Some((resource, attribute)) => scope.attribute(resource, attribute),
+            None if name == "AWS::NoValue" => Some(Value::default()),
+            None => scope.reference(name),
+        });
+        found.unwrap_or_else(|| derived("Ref", &[name]))
+    }
+
+    fn substitute(&self, text: &Json, variables: &Value, scope: &dyn Scope) -> Value {
+        let source = self.value(text, scope);
+        let Some(text) = source.as_text() else { return derived("Fn::Sub", &[&source, variables]) };
+        let parts: Vec<_> = substitutions(text)
+            .into_iter()
+            .map(|token| match token {
+                Token::Text(text) => Value::text(text),
+                Token::Placeholder(name) if !variables.get(name).is_absent() => {
+                    variables.get(name).clone()
+                }
+                Token::Placeholder(name) => self.reference(&Value::text(name), scope),
+            })
+            .map(|part| self.counted(part))
+            .collect();
+        functions::concat(&parts.iter().collect::<Vec<_>>()).built_from(&[&source])
+    }
+
+    fn find_in_map(&self, keys: [&Value; 3], options: Option<&Json>, scope: &dyn Scope) -> Value {
+        let mappings = self.template.section("Mappings");
+        let mapping = keys[0].as_text().and_then(|name| mappings.get(name));
+        let fallback = options.map(|options| self.value(&options["DefaultValue"], scope));
+        if let (Some(mapping), Some(outer), Some(inner)) =
+            (mapping, keys[1].as_text(), keys[2].as_text())
+        {
+            let entry = mapping.get(outer).and_then(|entries| entries.get(inner));
+            if let Some(found) = entry.map(Value::literal).or(fallback.clone()) {
+                return found.built_from(&keys);
+            }
+        }
+        // An edit to the mapping may change the answer, so the mapping is part of its identity.
+        let searched =
+            mapping.or(self.template.root.get("Mappings")).map(Value::literal).unwrap_or_default();
+        let searched = self.counted(searched);
+        derived(
+            "Fn::FindInMap",
+            &[keys[0], keys[1], keys[2], &searched, &fallback.unwrap_or_default()],
+        )
+    }
+
+    fn deeper(&self, evaluate: impl FnOnce() -> Value) -> Value {
+        if self.failed() {
+            return Value::default();
+        }
+        if self.depth.get() >= DEEPEST_EVALUATION {
+            return self.fail(format!(
+                "expressions nest deeper than the limit of {DEEPEST_EVALUATION} levels"
+            ));
+        }
+        self.depth.set(self.depth.get() + 1);
+        let value = evaluate();
+        self.depth.set(self.depth.get() - 1);
+        value
+    }
+
+    fn counted(&self, value: Value) -> Value {
+        if !self.failed() {
+            self.spend(value.weight());
+        }
+        if self.failed() { Value::default() } else { value }
+    }
+
+    fn spend(&self, weight: usize) {
+        self.produced.set(self.produced.get().saturating_add(weight));
+        if self.produced.get() > LARGEST_EVALUATION {
+            self.fail(format!("its values grow past the limit of {} MB", LARGEST_EVALUATION >> 20));
+        }
+    }
+
+    fn failed(&self) -> bool {
+        self.failure.borrow().is_some()
+    }
+
+    pub(super) fn fail(&self, problem: String) -> Value {
+        self.failure
+            .borrow_mut()
+            .get_or_insert_with(|| Error::new(problem).hint("correct the template"));
+        Kind::Absent.into()
+    }
+
+    pub(super) fn template(&self) -> &'a Template {
+        self.template
+    }
+}
+
+fn attribute(resource: &Value, name: &Value, scope: &dyn Scope) -> Value {
+    let found = resource
+        .as_text()
+        .zip(name.as_text())
+        .and_then(|(resource, name)| scope.attribute(resource, name));
+    found
+        .map_or_else(|| derived("Fn::GetAtt", &[resource, name]), |found| found.built_from(&[name]))
+}
+
+fn equals(left: &Value, right: &Value) -> Value {
+    // Either side may be the one that GetTemplate mangled.
+    match compare(left, right).min(compare(right, left)) {
+        Comparison::Equal | Comparison::Lookalike => Value::truth(true).built_from(&[left, right]),
+        Comparison::Different => Value::truth(false).built_from(&[left, right]),
+        Comparison::Unknown => derived("Fn::Equals", &[left, right]),
+    }
+}
+
+fn logic(function: &str, operands: &[Value]) -> Value {
+    let truths: Vec<_> = operands.iter().map(Value::as_truth).collect();
+    let decisive = function == "Fn::Or";
+    let result = match truths[..] {
+        [only] if function == "Fn::Not" => only.map(|truth| !truth),
+        _ if function == "Fn::Not" => None,
+        _ if truths.contains(&Some(decisive)) => Some(decisive),
+        _ => (!truths.contains(&None)).then_some(!decisive),
+    };
+    let operands: Vec<_> = operands.iter().collect();
+    result.map_or_else(
+        || derived(function, &operands),
+        |truth| Value::truth(truth).built_from(&operands),
+    )
+}
