@@ -96,7 +96,9 @@ pub async fn resources(session: &Session, stack: &str) -> Answer<HashMap<String,
     let request = session.cloudformation().list_stack_resources().stack_name(stack);
     let pages = pages!(session, "cloudformation:ListStackResources", stack, request).await?;
     let resources = pages.into_iter().flat_map(|page| page.stack_resource_summaries).flatten();
+    // A failed or rolled-back stack still lists what was deleted again.
     Ok(resources
+        .filter(|found| word(found.resource_status.as_ref()).as_deref() != Some("DELETE_COMPLETE"))
         .filter_map(|found| found.logical_resource_id.zip(found.physical_resource_id))
         .collect())
 }

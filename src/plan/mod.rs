@@ -1,7 +1,36 @@
 //! What a deploy will do, and why: the `Plan` model and the prediction that fills it.
+//!
+//! [`predict`] evaluates each deployed template (`deployed`) and its successor (`successor`),
+//! compares them resource by resource (`revision`), and weighs a change set's word (`witness`).
 
 pub mod change_set;
+mod deployed;
+pub mod difference;
+mod effects;
+mod exports;
+mod facts;
+mod fate;
+#[cfg(test)]
+pub mod fixture;
+mod inputs;
 mod kinds;
 pub mod model;
+mod nested;
+pub mod offline;
+mod outputs;
+pub mod parameters;
+mod references;
+pub mod request;
+mod revision;
+mod run;
+mod scope;
 pub mod security;
+mod settings;
 pub mod snapshot;
+mod stack;
+mod successor;
+mod walk;
+mod witness;
+
+pub use run::{Forecast, predict};
+pub use stack::Prediction;

@@ -29,6 +29,14 @@ impl Secrets {
             || (self.has_masks() && self.is_masked(&format!("{address}/{name}")))
     }
 
+    /// Masks every marked text of a value from now on.
+    pub fn remember_marked(&mut self, value: &Value) {
+        if let Some(text) = value.as_text().filter(|_| value.sensitive) {
+            self.remember(text);
+        }
+        value.children().for_each(|child| self.remember_marked(child));
+    }
+
     /// `None` when nothing inside needs marking, which spares nearly every value a copy.
     fn marked(&self, address: &str, value: &Value) -> Option<Value> {
         if value.sensitive {

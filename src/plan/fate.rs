@@ -1,0 +1,24 @@
+//! What becomes of a resource that leaves its stack, by the policy that really applies.
+
+use super::model::{Fate, Resource};
+use crate::template::spec;
+use crate::template::value::Value;
+
+/// A removal follows the deployed template's `DeletionPolicy`: the new one has none for it.
+pub fn of_removal(old: &Resource) -> Fate {
+    let default = Value::text(spec::default_deletion_policy(&old.resource_type, &old.properties));
+    under(old, if old.deletion_policy.is_absent() { &default } else { &old.deletion_policy })
+}
+
+/// AWS does not say which template's `UpdateReplacePolicy` applies, so the harsher one counts.
+pub fn of_replacement(old: &Resource, new: &Resource) -> Fate {
+    under(old, &old.update_replace_policy).min(under(new, &new.update_replace_policy))
+}
+
+fn under(resource: &Resource, policy: &Value) -> Fate {
+    match policy.as_text() {
+        Some("Retain" | "RetainExceptOnCreate") => Fate::Retained,
+        Some("Snapshot") if spec::can_snapshot(&resource.resource_type) => Fate::Snapshotted,
+        _ => Fate::Deleted,
+    }
+}

@@ -1,0 +1,196 @@
+//! Values from outside a stack: SSM parameters, exports and other stacks' outputs.
+
+use super::effects::{Published, Write};
+use super::model::Obstacle;
+use super::snapshot::{Env, SsmParameter};
+use super::walk::{Place, Side, Walk, if_showable};
+use crate::template::cause::{Cause, Chain, through};
+use crate::template::functions::derived;
+use crate::template::value::{Nature, Value};
+
+/// An SSM parameter as this deploy will find it.
+pub enum Stored<'a> {
+    Live(&'a SsmParameter),
+    Written(Write),
+    Missing,
+    Unreadable(&'a str),
+    /// Offline, or not fetched yet.
+    Unread,
+}
+
+impl<'a> Walk<'a> {
+    /// `sees_own_writes` is for what CloudFormation reads while it executes, not beforehand.
+    pub fn stored(&self, name: &str, sees_own_writes: bool) -> Stored<'a> {
+        let env = self.env();
+        let own = self.ledger().effects.ssm_write(env, name).filter(|write| !write.value.is_absent()).cloned();
+        let live = self.around.facts.ssm(env, name);
+        let is_missing = matches!(live, Some(Ok(None)));
+        let earlier = || self.around.earlier.ssm_write(env, name).cloned();
+        let write = own.filter(|_| sees_own_writes || is_missing).or_else(earlier);
+        match (write.or_else(|| self.handler_write(name).filter(|_| is_missing)), live) {
+            (Some(write), _) if write.value.is_absent() => Stored::Missing,
+            (Some(write), _) => {
+                self.follows(&write.stack_id, is_missing);
+                Stored::Written(write)
+            }
+            (None, Some(Ok(Some(parameter)))) => Stored::Live(parameter),
+            (None, Some(Ok(None))) => Stored::Missing,
+            (None, Some(Err(why))) => Stored::Unreadable(why),
+            (None, None) => Stored::Unread,
+        }
+    }
+
+    /// Masks a value that its SSM name calls a secret.
+    pub fn ssm_value(&self, name: &str, value: Value) -> Value {
+        let secrets = self.around.secrets;
+        let is_secret = secrets.is_secret_name(name) || value.as_text().is_some_and(|text| secrets.occur_in(text));
+        if is_secret { value.concealed() } else { secrets.conceal(name, value) }
+    }
+
+    pub fn import(&self, side: Side, name: &Value) -> Value {
+        let Some(export) = name.as_text() else { return derived("Fn::ImportValue", &[name]) };
+        let key = (self.env().clone(), export.to_owned());
+        let own = self.ledger().effects.exports.get(&key).cloned();
+        let value = match own.as_ref().or(self.around.earlier.exports.get(&key)) {
+            Some(published) => self.published(side, export, published),
+            None => self.current_export(export),
+        };
+        let unresolved = || Value::unknown(format!("export {export}"), format!("import {name}"), Nature::Opaque);
+        if side == Side::Before {
+            self.ledger().old_imports.insert(export.to_owned());
+        } else {
+            self.ledger().imports.insert(export.to_owned());
+            // An export that is in use cannot go, and that is reported at its producer.
+            if value.as_ref().is_some_and(Value::is_absent) && !self.ledger().old_imports.contains(export) {
+                self.obstacle(Obstacle::ImportMissing { export: name.to_string() });
+            }
+        }
+        let value = value.filter(|value| !value.is_absent()).unwrap_or_else(unresolved);
+        let value = self.named(export, value).built_from(&[name]);
+        if side == Side::After {
+            self.relies_on(format!("import {name}"), &value, None);
+        }
+        value
+    }
+
+    pub fn stack_output(&self, place: &Place, side: Side, source: &Value) -> Value {
+        let text = |field| source.get(field).as_text();
+        let target = text("StackName").zip(text("OutputName")).zip(self.producer_env(source));
+        let Some(((producer, output), env)) = target.filter(|_| !self.around.facts.is_offline()) else {
+            if side == Side::After && !self.around.facts.is_offline() {
+                self.unverified(&place.address, format!("the output that {source} names"), "its name is not known before the deploy");
+            }
+            return derived("Fn::GetStackOutput", &[source]);
+        };
+        let unknown = |moment: &str| {
+            let identity = format!("{}/{}/{producer}.{output} {moment}", env.account, env.region);
+            Value::unknown(identity, format!("{producer}.{output}"), Nature::Opaque)
+        };
+        let deployed = self.around.facts.producer(&env, producer, text("RoleArn"));
+        let stack = deployed.and_then(|fact| fact.as_ref().ok()?.as_deref());
+        // Nothing records the value that a consumer last read.
+        let unmoved = stack.zip(place.last_applied()).is_some_and(|(stack, (read, _))| {
+            stack.updated.unwrap_or(stack.created) <= read && !stack.status.ends_with("IN_PROGRESS")
+        });
+        let in_run = self.around.earlier.outputs.get(&(env.clone(), producer.to_owned()));
+        let value = match (in_run, deployed) {
+            _ if side == Side::Before && !unmoved => None,
+            (Some(outputs), _) => outputs.get(output).map_or(Some(Value::default()), |found| self.published(side, output, found)),
+            (None, Some(Ok(_))) => {
+                Some(stack.and_then(|stack| stack.outputs.get(output)).map(|text| Value::text(text.as_str())).unwrap_or_default())
+            }
+            (None, Some(Err(why))) if side == Side::After => {
+                self.unverified(&place.address, format!("output {output} of stack {producer}"), why);
+                None
+            }
+            (None, _) => None,
+        };
+        let present = value.clone().filter(|value| !value.is_absent());
+        if side == Side::Before {
+            return self.named(output, present.unwrap_or_else(|| unknown("as last read"))).built_from(&[source]);
+        }
+        if value.is_some() && present.is_none() {
+            let reader = self.desired.id.clone();
+            self.obstacle(Obstacle::OutputMissing { producer: producer.to_owned(), output: output.to_owned(), reader });
+        }
+        let mut value = self.named(output, present.unwrap_or_else(|| unknown("now"))).built_from(&[source]);
+        if !unmoved && place.stack.is_some() && value.causes.is_empty() {
+            value.causes.push(vec![Cause::Stack { name: producer.to_owned(), output: output.to_owned() }]);
+        }
+        self.relies_on(format!("output {output} of {producer} in {}", env.region), &value, None);
+        value
+    }
+
+    fn published(&self, side: Side, name: &str, published: &Published) -> Option<Value> {
+        if side == Side::Before || !published.moves {
+            return Some(published.before.clone());
+        }
+        self.follows(&published.stack_id, published.before.is_absent());
+        let link = Cause::Stack { name: published.stack_id.clone(), output: name.to_owned() };
+        Some(Value { causes: through(&link, &published.after.causes), ..published.after.clone() })
+    }
+
+    /// Absent if nothing exports it; `None` if that cannot be told.
+    fn current_export(&self, export: &str) -> Option<Value> {
+        match self.around.facts.exports(self.env())? {
+            Ok(exports) => Some(exports.get(export).map(|found| Value::text(found.value.as_str())).unwrap_or_default()),
+            Err(why) => {
+                self.unverified(&self.desired.id, "the exports that it imports".to_owned(), why);
+                None
+            }
+        }
+    }
+
+    fn producer_env(&self, source: &Value) -> Option<Env> {
+        let mut env = self.env().clone();
+        if !source.get("Region").is_absent() {
+            source.get("Region").as_text()?.clone_into(&mut env.region);
+        }
+        if !source.get("RoleArn").is_absent() {
+            source.get("RoleArn").as_text()?.split(':').nth(4)?.clone_into(&mut env.account);
+        }
+        Some(env)
+    }
+
+    /// Masks an export or output by its name. cdk's own names end in a resource's hash or attribute.
+    pub fn named(&self, name: &str, value: Value) -> Value {
+        let name = name.rsplit(':').next().unwrap_or(name);
+        let is_generated = ["ExportsOutput", "PublishOutput"].iter().any(|prefix| name.starts_with(prefix));
+        let secrets = self.around.secrets;
+        let value = secrets.conceal(&self.desired.id, value);
+        let holds_an_id = is_generated && name.contains("OutputRef");
+        if !holds_an_id && value.is_known() && secrets.hides(&self.desired.id, name) { value.concealed() } else { value }
+    }
+
+    fn follows(&self, stack_id: &str, awaits_creation: bool) {
+        if stack_id != self.desired.id {
+            let mut ledger = self.ledger();
+            ledger.upstream.insert(stack_id.to_owned());
+            ledger.awaits_creation |= awaits_creation;
+        }
+    }
+
+    fn handler_write(&self, name: &str) -> Option<Write> {
+        let own = self.ledger().effects.handler_naming(name).cloned();
+        let (stack_id, handler) = own.or_else(|| self.around.earlier.handler_naming(name).cloned())?;
+        let value = Value::unknown(format!("SSM {name} after"), format!("SSM {name}"), Nature::Opaque);
+        Some(Write { stack_id, address: handler.address.clone(), value, chains: Vec::new() })
+    }
+}
+
+/// Why a value read from SSM differs from the deployed one.
+pub fn ssm_causes(name: &str, before: &Value, after: &Value, stored: &Stored) -> Vec<Chain> {
+    let hidden = before.holds_sensitive() || after.holds_sensitive();
+    let shown = |value| if_showable(value).filter(|_| !hidden);
+    let live = if let Stored::Live(parameter) = stored { Some(parameter) } else { None };
+    let write = if let Stored::Written(write) = stored { Some(write) } else { None };
+    let link = Cause::Ssm {
+        name: name.to_owned(),
+        before: shown(before),
+        after: shown(after),
+        version: live.map(|parameter| parameter.version),
+        modified: live.and_then(|parameter| parameter.modified).map(|milliseconds| milliseconds / 1000),
+        written_by: write.map(|write| write.address.clone()),
+    };
+    write.map_or_else(|| vec![vec![link.clone()]], |write| through(&link, &write.chains))
+}

@@ -1,0 +1,105 @@
+//! Finds a nested stack's template on each side, and walks into it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::deployed::Deployed;
+use super::model::Resource;
+use super::request::DesiredStack;
+use super::scope::{NESTED_STACK, conceal_property};
+use super::walk::{Place, Walk};
+use super::witness::Witness;
+use crate::error::{Error, Result};
+use crate::template::compare::{compare, pieces};
+use crate::template::model::Template;
+use crate::template::value::{Piece, Value};
+
+const DEEPEST_NESTING: usize = 32;
+/// CloudFormation stops at 2,500 resources in one operation. Each side counts.
+const MOST_NESTED_STACKS: usize = 10_000;
+
+impl Walk<'_> {
+    pub fn deployed_child(&self, parent: &Place, resource: &mut Resource, declaration: &Json, physical_id: Option<&str>) -> Result<Option<Deployed>> {
+        if resource.resource_type != NESTED_STACK {
+            return Ok(None);
+        }
+        let known = |stack| from_assembly(stack, resource, declaration);
+        let stack = physical_id.and_then(|arn| self.around.facts.stack(self.env(), arn)?.clone());
+        let template = match (self.around.baseline, &stack) {
+            (Some(baseline), _) => known(baseline).or_else(|| by_url(self.desired, resource)),
+            (None, Some(stack)) => self.deployed_template(stack, self.expands),
+            (None, None) => None,
+        };
+        let Some(template) = template else { return Ok(None) };
+        let place = self.descend(parent, resource, &template, stack)?;
+        self.evaluate_deployed(place, template, resource.properties.get("Parameters")).map(Some)
+    }
+
+    /// Predicts the contents of a nested stack, and gives its outputs if its template is known.
+    pub fn successor_child(&self, parent: &Place, resource: &mut Resource, declaration: &Json, old: Option<(&Resource, Option<&Deployed>)>, witness: Option<&Witness>) -> Result<Option<BTreeMap<String, Value>>> {
+        let deployed = old.and_then(|(_, deployed)| deployed);
+        let url = |resource: &Resource| resource.properties.get("TemplateURL").clone();
+        let same_url = old.is_some_and(|(old, _)| !compare(&url(old), &url(resource)).may_differ());
+        let own = from_assembly(self.desired, resource, declaration);
+        if let Some(template) = &own {
+            let digest = Some(template.digest().to_owned());
+            self.ledger().plan.basis.desired.insert(format!("template of {}", resource.address), digest);
+        }
+        let is_plain = own.as_ref().is_some_and(|template| !template.needs_expansion());
+        if !is_plain {
+            let mut ledger = self.ledger();
+            (ledger.wants_processed, ledger.unproved) = (true, true);
+        }
+        let expanded = witness.and_then(Witness::processed_template).filter(|_| !is_plain);
+        let as_deployed = deployed.filter(|_| same_url && !is_plain).map(|deployed| deployed.template.clone());
+        let is_guess = expanded.is_none() && !is_plain && witness.is_none();
+        if old.is_some() && is_guess && !(same_url && self.around.facts.is_offline()) {
+            self.unverified(&resource.address, "what changes inside it".to_owned(), "only a change set has its full template");
+        }
+        let unreadable = old.is_some() && deployed.is_none();
+        if unreadable && !same_url {
+            self.unverified(&resource.address, "what changes inside it".to_owned(), "its earlier template is not at hand");
+        }
+        let Some(template) = expanded.or(as_deployed).or(own).filter(|_| !unreadable) else {
+            self.ledger().unproved = true;
+            if let Some(witness) = witness {
+                let place = parent.child(&resource.logical_id, &resource.address, None);
+                self.take_witness_at_its_word(&place, witness, &|_| true);
+            }
+            return Ok(None);
+        };
+        let place = self.descend(parent, resource, &template, deployed.and_then(|deployed| deployed.place.stack.clone()))?;
+        let passed = resource.properties.get("Parameters");
+        let bindings = self.passed_bindings(&place, &template, passed, deployed, witness.and_then(Witness::parameters));
+        let outputs = self.evaluate_successor(&place, &template, &bindings, deployed, witness)?;
+        Ok(Some(outputs.into_iter().filter(|(_, output)| !output.after.is_absent()).map(|(name, output)| (name, output.after)).collect()))
+    }
+
+    fn descend(&self, parent: &Place, resource: &mut Resource, template: &Template, stack: Option<Arc<super::snapshot::DeployedStack>>) -> Result<Place> {
+        self.ledger().nested_stacks += 1;
+        if parent.depth >= DEEPEST_NESTING || self.ledger().nested_stacks > MOST_NESTED_STACKS {
+            let problem = format!("{} nests stacks past the limit of {DEEPEST_NESTING} levels or {MOST_NESTED_STACKS} stacks", self.desired.id);
+            return Err(Error::new(problem).hint("check for a nested stack that includes itself"));
+        }
+        let is_hidden = |name: &str| template.parameter(name).is_some_and(|parameter| parameter.no_echo);
+        conceal_property(resource, "Parameters", |passed| {
+            passed.with_children(|name, value| is_hidden(name).then(|| value.clone().concealed()))
+        });
+        Ok(parent.child(&resource.logical_id, &resource.address, stack))
+    }
+}
+
+fn from_assembly(stack: &DesiredStack, resource: &Resource, declaration: &Json) -> Option<Arc<Template>> {
+    by_url(stack, resource).or_else(|| {
+        let file_name = declaration["Metadata"]["aws:asset:path"].as_str()?;
+        stack.nested.iter().find(|nested| nested.file_name == file_name).map(|nested| nested.template.clone())
+    })
+}
+
+fn by_url(stack: &DesiredStack, resource: &Resource) -> Option<Arc<Template>> {
+    let Piece::Text(end) = pieces(resource.properties.get("TemplateURL"))?.pop()? else { return None };
+    let found = stack.nested.iter().find(|nested| !nested.object_key.is_empty() && end.ends_with(&nested.object_key));
+    found.map(|nested| nested.template.clone())
+}

@@ -1,0 +1,128 @@
+//! Dynamic references. An unversioned `{{resolve:ssm:...}}` is read again whenever its stack is
+//! updated, though no change set shows it, so each side gets the value that it had or will have.
+
+use super::inputs::{Stored, ssm_causes};
+use super::model::Obstacle;
+use super::snapshot::SsmParameter;
+use super::walk::{Place, Side, Walk};
+use crate::template::compare::{Comparison, compare, pieces};
+use crate::template::functions::{concat, derived};
+use crate::template::placeholders::{DynamicReference, REFERENCE_END, REFERENCE_START, Token, dynamic_references};
+use crate::template::value::{Kind, Nature, Piece, Value};
+
+impl Walk<'_> {
+    pub fn resolve_references(&self, place: &Place, side: Side, address: &str, value: Value) -> Value {
+        if self.around.facts.is_offline() {
+            return value;
+        }
+        Resolver { walk: self, place, side, address }.resolved(&value).unwrap_or(value)
+    }
+}
+
+struct Resolver<'a> {
+    walk: &'a Walk<'a>,
+    place: &'a Place,
+    side: Side,
+    address: &'a str,
+}
+
+impl Resolver<'_> {
+    fn resolved(&self, value: &Value) -> Option<Value> {
+        let holds_one = |piece: &Piece| matches!(piece, Piece::Text(text) if text.contains(REFERENCE_START));
+        match &value.kind {
+            Kind::Text(text) if text.contains(REFERENCE_START) => {}
+            Kind::Partial(pieces) if pieces.iter().any(holds_one) => {}
+            _ => return value.with_children(|_, child| self.resolved(child)),
+        }
+        let parts: Vec<Value> = pieces(value)?
+            .into_iter()
+            .flat_map(|piece| match piece {
+                Piece::Text(text) => dynamic_references(&text).into_iter().map(|token| self.token(token)).collect(),
+                Piece::Unknown(unknown) => vec![Kind::Unknown(unknown).into()],
+            })
+            .collect();
+        Some(concat(&parts.iter().collect::<Vec<_>>()).built_from(&[value]))
+    }
+
+    fn token(&self, token: Token) -> Value {
+        let body = match token {
+            Token::Text(text) => return Value::text(text),
+            Token::Placeholder(body) => body,
+        };
+        match DynamicReference::parse(body) {
+            DynamicReference::Latest { name, secure } => return self.latest(name, secure),
+            DynamicReference::Secret { id } if self.side == Side::After => {
+                self.walk.ledger().secret_references.insert(self.walk.around.secrets.scrub(id));
+            }
+            DynamicReference::Secret { .. } | DynamicReference::Fixed => {}
+        }
+        Value::text(format!("{REFERENCE_START}{body}{REFERENCE_END}"))
+    }
+
+    fn latest(&self, name: &str, secure: bool) -> Value {
+        let before = self.as_deployed(name);
+        if self.side == Side::Before {
+            return before;
+        }
+        let walk = self.walk;
+        let stored = walk.stored(name, true);
+        let (after, version) = match &stored {
+            Stored::Live(parameter) => (self.of_version(name, parameter), Some(parameter.version)),
+            Stored::Written(write) => (walk.ssm_value(name, Value { causes: Vec::new(), ..write.value.clone() }), None),
+            // It only matters if the stack is created or updated.
+            Stored::Missing if walk.rereads_references => {
+                walk.obstacle(Obstacle::SsmMissing { address: self.address.to_owned(), name: name.to_owned() });
+                return before;
+            }
+            Stored::Missing => {
+                walk.ledger().moved_references.push(None);
+                return before;
+            }
+            Stored::Unreadable(why) => {
+                walk.unverified(self.address, format!("whether SSM {name} moved"), why);
+                return before;
+            }
+            Stored::Unread => return before,
+        };
+        walk.relies_on(format!("SSM {name}"), &after, version);
+        if compare(&before, &after) == Comparison::Equal {
+            return after;
+        }
+        if walk.rereads_references {
+            return after.clone().because(&ssm_causes(name, &before, &after, &stored));
+        }
+        let current = walk.around.facts.ssm(walk.env(), name).and_then(|fact| fact.as_ref().ok()?.as_ref());
+        let version = version.or(current.map(|parameter| parameter.version + 1)).unwrap_or(1);
+        let pending = Obstacle::Pending { address: self.address.to_owned(), name: name.to_owned(), version, secure };
+        walk.ledger().moved_references.push(Some(pending));
+        before
+    }
+
+    /// The version that was the latest when the stack was last updated.
+    fn as_deployed(&self, name: &str) -> Value {
+        let (facts, env) = (self.walk.around.facts, self.walk.env());
+        let found = || {
+            let (earliest, latest) = self.place.last_applied()?;
+            let existed_at = |time| move |parameter: &&SsmParameter| parameter.modified.is_some_and(|modified| modified <= time);
+            let current = facts.ssm(env, name)?.as_ref().ok()?.as_ref()?;
+            if existed_at(earliest)(&current) {
+                return Some(current);
+            }
+            let history = facts.ssm_history(env, name)?.as_ref().ok()?;
+            let at = |time| history.iter().rfind(existed_at(time));
+            at(earliest).filter(|first| at(latest).is_some_and(|last| last.version == first.version))
+        };
+        found().map_or_else(
+            || Value::unknown(format!("SSM {name} as deployed"), format!("SSM {name}"), Nature::Opaque),
+            |parameter| self.of_version(name, parameter),
+        )
+    }
+
+    fn of_version(&self, name: &str, parameter: &SsmParameter) -> Value {
+        match &parameter.value {
+            Some(text) => self.walk.ssm_value(name, Value::text(text.as_str())),
+            // A SecureString is never read, so it goes by its version.
+            None => derived("ssm-secure", &[&Value::text(format!("{name}:{}", parameter.version))]).concealed(),
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Predicts one top-level stack: which of cdk's paths it takes, and whether it is unchanged.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::change_set::{ChangeSet, Outcome};
+use super::effects::Effects;
+use super::model::{Action, Obstacle, Setting, StackAction, StackPlan};
+use super::parameters::Sendings;
+use super::request::DesiredStack;
+use super::snapshot::{DeployedStack, Stage};
+use super::walk::{Ledger, Surroundings, Walk};
+use super::witness::Witness;
+use super::{security, settings};
+use crate::error::Result;
+use crate::template::value::Value;
+
+const IN_REVIEW: &str = "REVIEW_IN_PROGRESS";
+/// How many cleared alarms a note names.
+const NAMED_IN_NOTE: usize = 3;
+
+/// A stack's plan, and what the commands need in order to carry it out.
+#[derive(Clone, Default)]
+pub struct Prediction {
+    pub plan: StackPlan,
+    pub deployed: Option<Arc<DeployedStack>>,
+    pub sendings: Sendings,
+    /// The earlier stacks of the run whose changes this one reads.
+    pub upstream: BTreeSet<String>,
+    /// A change set can be made now, and could tell more.
+    pub wants_change_set: bool,
+    pub wants_processed: bool,
+    /// The exports that its new templates import.
+    pub(super) imports: BTreeSet<String>,
+    /// Its deployed name, and those of its nested stacks.
+    pub(super) names: Vec<String>,
+    pub(super) secret_references: BTreeSet<String>,
+}
+
+struct Planner<'a> {
+    desired: &'a DesiredStack,
+    around: Surroundings<'a>,
+    change_set: Option<&'a ChangeSet>,
+    /// Unless it only exists to hold change sets.
+    stack: Option<Arc<DeployedStack>>,
+    action: StackAction,
+}
+
+pub fn predict(desired: &DesiredStack, around: Surroundings, change_set: Option<&ChangeSet>, destroy: bool) -> Result<(Prediction, Effects)> {
+    let found = around.facts.stack(&desired.env, &desired.name).cloned().flatten();
+    let stack = found.clone().filter(|stack| stack.status != IN_REVIEW);
+    let exists = stack.is_some() || around.baseline.is_some();
+    let action = match stack.as_ref().map(|stack| stack.status.as_str()) {
+        _ if destroy && found.is_some() => StackAction::Delete,
+        _ if destroy || desired.template.resources().is_empty() => if exists { StackAction::Delete } else { StackAction::Unchanged },
+        Some("ROLLBACK_COMPLETE" | "ROLLBACK_FAILED") => StackAction::Recreate,
+        _ if exists => StackAction::Update,
+        _ => StackAction::Create,
+    };
+    let planner = Planner { desired, around, change_set, stack, action };
+    let (mut ledger, mut sendings) = planner.walk(action != StackAction::Update, false)?;
+    let is_empty = change_set.is_some_and(|change_set| change_set.outcome == Outcome::Empty);
+    // An empty change set is the last word only if no earlier stack is about to change its inputs.
+    let is_final = is_empty && ledger.upstream.is_empty();
+    let is_updated = ledger.unproved && !is_final || !ledger.plan.changes.is_empty() && !is_empty;
+    let rereads = is_updated && !ledger.moved_references.is_empty();
+    if rereads || (is_final && !ledger.plan.changes.is_empty()) {
+        (ledger, sendings) = planner.walk(rereads, is_final)?;
+    }
+    Ok(planner.conclude(ledger, sendings, found, destroy))
+}
+
+impl Planner<'_> {
+    fn walk(&self, rereads_references: bool, is_final: bool) -> Result<(Ledger, Sendings)> {
+        let Self { desired, around, .. } = *self;
+        let updated = self.stack.as_ref().filter(|_| self.action == StackAction::Update);
+        let mut changed_settings = updated.map(|stack| settings::of_stack(desired, stack, around.secrets)).unwrap_or_default();
+        let witness = self.change_set.and_then(|change_set| Witness::new(change_set, is_final));
+        let is_expanded = desired.template.needs_expansion();
+        let processed = witness.as_ref().and_then(Witness::processed_template).filter(|_| is_expanded);
+        let is_removed = matches!(self.action, StackAction::Delete | StackAction::Recreate);
+        let walk = Walk {
+            rereads_references,
+            tags_move: changed_settings.iter().any(|change| change.setting == Setting::Tag),
+            expands: !is_expanded || processed.is_some() || is_removed,
+            ..Walk::new(desired, around)
+        };
+        let old_template = match &self.stack {
+            Some(stack) => walk.deployed_template(stack, walk.expands),
+            None => around.baseline.map(|baseline| baseline.template.clone()),
+        };
+        if !around.facts.is_complete() || self.action == StackAction::Unchanged {
+            return Ok((walk.finish(), Sendings::new()));
+        }
+        let root = walk.root(self.stack.clone());
+        let mut deployed = old_template.map(|template| walk.evaluate_deployed(root.clone(), template, Value::absent())).transpose()?;
+        let mut outputs = BTreeMap::new();
+        if let Some(old) = deployed.take_if(|_| is_removed) {
+            old.resources.values().for_each(|resource| walk.remove(resource, None, &[], true, false));
+            outputs = walk.publish(&root, Some(&old), &BTreeMap::new());
+        }
+        let mut sendings = Sendings::new();
+        if self.action != StackAction::Delete {
+            let place = walk.root(updated.cloned());
+            let (bindings, chosen) = walk.chosen_bindings(&place, deployed.as_ref(), witness.as_ref().and_then(Witness::parameters));
+            let template = processed.as_ref().unwrap_or(&desired.template);
+            outputs = walk.evaluate_successor(&place, template, &bindings, deployed.as_ref(), witness.as_ref())?;
+            sendings = chosen;
+        }
+        if is_expanded && self.action == StackAction::Update && witness.is_none() {
+            walk.unverified(&desired.id, "what its transforms and modules produce".to_owned(), "only a change set can tell");
+        }
+        let original = updated.and_then(|stack| around.facts.template(&stack.arn, Stage::Original));
+        if let Some(old) = original.or(around.baseline.map(|baseline| &baseline.template)) {
+            changed_settings.extend(settings::of_template(old, &desired.template));
+        }
+        let mut ledger = walk.finish();
+        ledger.wants_processed |= is_expanded;
+        ledger.unproved |= is_expanded || changed_settings.iter().any(|change| change.setting != Setting::TerminationProtection);
+        ledger.plan.settings = changed_settings;
+        ledger.effects.outputs.insert((desired.env.clone(), desired.name.clone()), outputs);
+        Ok((ledger, sendings))
+    }
+
+    fn conclude(&self, mut ledger: Ledger, sendings: Sendings, found: Option<Arc<DeployedStack>>, destroy: bool) -> (Prediction, Effects) {
+        let desired = self.desired;
+        self.add_notes(&mut ledger);
+        let mut plan = std::mem::take(&mut ledger.plan);
+        let outcome = self.change_set.map(|change_set| &change_set.outcome);
+        if outcome == Some(&Outcome::Empty) && ledger.upstream.is_empty() {
+            plan.outputs.retain(|output| output.certain);
+        }
+        let is_visible = !plan.changes.is_empty() || !plan.outputs.is_empty() || !plan.settings.is_empty();
+        let is_open = match outcome {
+            Some(Outcome::Empty) => !ledger.upstream.is_empty() && ledger.unproved,
+            Some(_) => true,
+            None => ledger.unproved || !plan.obstacles.is_empty(),
+        };
+        let stays = self.action == StackAction::Update && !is_visible && !is_open && !desired.forced;
+        plan.action = if stays { StackAction::Unchanged } else { self.action };
+        plan.id.clone_from(&desired.id);
+        plan.name.clone_from(&desired.name);
+        plan.account.clone_from(&desired.env.account);
+        plan.region.clone_from(&desired.env.region);
+        plan.status = self.stack.as_ref().map(|stack| stack.status.clone());
+        plan.change_set = matches!(outcome, Some(Outcome::Ready | Outcome::Empty));
+        if !destroy {
+            plan.basis.desired.extend(settings::basis(desired, self.around.secrets));
+        }
+        plan.security = if destroy { Vec::new() } else { security::changes(&plan) };
+        let can_start = plan.obstacles.iter().all(|obstacle| !rules_out_change_set(obstacle));
+        let status_obstacle = self.status_obstacle(plan.action);
+        let wants_change_set = matches!(plan.action, StackAction::Update | StackAction::Create)
+            && outcome.is_none()
+            && can_start
+            && status_obstacle.is_none()
+            && !ledger.awaits_creation;
+        plan.obstacles.extend(status_obstacle);
+        self.add_obstacles(&mut plan, &ledger);
+        let prediction = Prediction {
+            plan,
+            deployed: found,
+            sendings,
+            upstream: ledger.upstream,
+            wants_change_set,
+            wants_processed: ledger.wants_processed,
+            imports: ledger.imports,
+            names: ledger.members.iter().map(|stack| stack.name.clone()).collect(),
+            secret_references: ledger.secret_references,
+        };
+        (prediction, ledger.effects)
+    }
+
+    fn status_obstacle(&self, action: StackAction) -> Option<Obstacle> {
+        let stack = self.stack.as_ref()?;
+        let status = stack.status.as_str();
+        let is_blocked = match action {
+            StackAction::Delete | StackAction::Recreate if stack.termination_protection == Some(true) => return Some(Obstacle::Protected),
+            StackAction::Delete | StackAction::Recreate => status.ends_with("IN_PROGRESS") && status != "DELETE_IN_PROGRESS",
+            // A failure that was not rolled back can be fixed forward, without rollback.
+            _ if matches!(status, "CREATE_FAILED" | "UPDATE_FAILED") => !self.desired.keeps_failures,
+            _ => !status.ends_with("_COMPLETE"),
+        };
+        is_blocked.then(|| Obstacle::Status { status: status.to_owned() })
+    }
+
+    fn add_obstacles(&self, plan: &mut StackPlan, ledger: &Ledger) {
+        let Surroundings { facts, secrets, .. } = self.around;
+        for pending in ledger.moved_references.iter().flatten() {
+            if !plan.obstacles.contains(pending) {
+                plan.obstacles.push(pending.clone());
+            }
+        }
+        if let Some(Outcome::Failed { reason, details }) = self.change_set.map(|change_set| &change_set.outcome) {
+            let mut secrets = secrets.clone();
+            let resources = plan.changes.iter().flat_map(|change| change.before.iter().chain(&change.after)).chain(&plan.kept);
+            resources.for_each(|resource| secrets.remember_marked(&resource.properties));
+            let details = details.iter().map(|detail| secrets.scrub(detail)).collect();
+            plan.obstacles.push(Obstacle::ChangeSetFailed { reason: secrets.scrub(reason), details });
+        }
+        if plan.action == StackAction::Unchanged || !facts.is_complete() {
+            return;
+        }
+        ledger.members.iter().for_each(|member| facts.want_resources(&member.arn));
+        let is_touched = plan.action == StackAction::Update && plan.changes.iter().any(|change| change.action >= Action::Update);
+        match self.stack.as_ref().filter(|_| is_touched).and_then(|stack| facts.stack_policy(&stack.arn)) {
+            Some(Ok(policy)) => plan.stack_policy.clone_from(policy),
+            Some(Err(why)) => plan.obstacles.push(Obstacle::Unverified {
+                address: plan.id.clone(),
+                what: "its stack policy".to_owned(),
+                why: secrets.scrub(why),
+            }),
+            None => {}
+        }
+    }
+
+    fn add_notes(&self, ledger: &mut Ledger) {
+        if !ledger.cleared.is_empty() {
+            let (named, others) = ledger.cleared.split_at(ledger.cleared.len().min(NAMED_IN_NOTE));
+            let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+            let note = format!("the change set also lists {}{others}, over inputs that it could not resolve and that are proved equal", named.join(", "));
+            ledger.plan.notes.push(note);
+        }
+        if ledger.has_lookalikes && self.change_set.is_none() {
+            ledger.plan.notes.push("without a change set, an edit to non-ASCII text that keeps its length does not show".to_owned());
+        }
+    }
+}
+
+/// CloudFormation would refuse to make the change set, for a reason that is already reported.
+fn rules_out_change_set(obstacle: &Obstacle) -> bool {
+    matches!(obstacle, Obstacle::ParameterWithoutValue { .. } | Obstacle::SsmMissing { .. } | Obstacle::SsmSecure { .. })
+}

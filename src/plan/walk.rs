@@ -1,0 +1,175 @@
+//! The state shared by one pass over a stack and its nested stacks.
+
+use std::cell::{RefCell, RefMut};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::effects::Effects;
+use super::facts::Facts;
+use super::model::{Obstacle, StackPlan};
+use super::request::{DesiredStack, Refresh};
+use super::snapshot::{DeployedStack, Env};
+use crate::template::cause::{Cause, Chain};
+use crate::template::secrets::{MASK, Secrets};
+use crate::template::value::Value;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+/// What surrounds a stack in a run.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub facts: &'a Facts<'a>,
+    pub earlier: &'a Effects,
+    pub secrets: &'a Secrets,
+    pub refreshes: &'a [Refresh],
+    /// Offline, what stands in for the deployed stack.
+    pub baseline: Option<&'a DesiredStack>,
+}
+
+pub struct Walk<'a> {
+    pub desired: &'a DesiredStack,
+    pub around: Surroundings<'a>,
+    /// Whether this deploy updates the stack, which makes CloudFormation read SSM references again.
+    pub rereads_references: bool,
+    pub tags_move: bool,
+    /// Whether deployed templates are read as CloudFormation expanded them.
+    pub expands: bool,
+    pub(super) ledger: RefCell<Ledger>,
+}
+
+/// What a pass has found so far.
+#[derive(Default)]
+pub struct Ledger {
+    pub plan: StackPlan,
+    pub effects: Effects,
+    /// Something stands in the way of a proof that the stack is unchanged.
+    pub unproved: bool,
+    /// Only a change set can tell what some template really is.
+    pub wants_processed: bool,
+    /// It reads something that an earlier stack has yet to create.
+    pub awaits_creation: bool,
+    /// The earlier stacks whose changes it reads.
+    pub upstream: BTreeSet<String>,
+    pub old_imports: BTreeSet<String>,
+    pub imports: BTreeSet<String>,
+    /// The ARNs and names of the deployed stack and its nested stacks.
+    pub members: Vec<Arc<DeployedStack>>,
+    /// SSM references that an update would find moved (with what to say if there is none) or gone.
+    pub moved_references: Vec<Option<Obstacle>>,
+    pub secret_references: BTreeSet<String>,
+    /// The addresses over which the change set raised a false alarm.
+    pub cleared: Vec<String>,
+    pub has_lookalikes: bool,
+    pub nested_stacks: usize,
+}
+
+/// A top-level or nested stack.
+#[derive(Clone)]
+pub struct Place {
+    /// Unique in the run, and the same on both sides.
+    pub key: String,
+    pub address: String,
+    pub depth: usize,
+    pub stack: Option<Arc<DeployedStack>>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(desired: &'a DesiredStack, around: Surroundings<'a>) -> Self {
+        Self { desired, around, rereads_references: false, tags_move: false, expands: false, ledger: RefCell::default() }
+    }
+
+    pub fn finish(self) -> Ledger {
+        self.ledger.into_inner()
+    }
+
+    pub fn ledger(&self) -> RefMut<'_, Ledger> {
+        self.ledger.borrow_mut()
+    }
+
+    pub fn env(&self) -> &'a Env {
+        &self.desired.env
+    }
+
+    pub fn root(&self, stack: Option<Arc<DeployedStack>>) -> Place {
+        let Env { account, region, .. } = self.env();
+        Place { key: format!("{account}/{region}/{}", self.desired.name), address: self.desired.id.clone(), depth: 0, stack }
+    }
+
+    pub fn obstacle(&self, obstacle: Obstacle) {
+        let obstacles = &mut self.ledger().plan.obstacles;
+        if !obstacles.contains(&obstacle) {
+            obstacles.push(obstacle);
+        }
+    }
+
+    pub fn unverified(&self, address: &str, what: String, why: &str) {
+        self.ledger().unproved = true;
+        self.obstacle(Obstacle::Unverified { address: address.to_owned(), what, why: self.around.secrets.scrub(why) });
+    }
+
+    /// Records an input that a saved plan holds to. A sensitive one counts by its version.
+    pub fn relies_on(&self, name: String, value: &Value, version: Option<i64>) {
+        let fingerprint = match version {
+            _ if !value.is_known() => None,
+            _ if !value.holds_sensitive() => Some(value.to_string()),
+            Some(version) => Some(format!("{MASK}, version {version}")),
+            None => None,
+        };
+        self.ledger().plan.basis.desired.insert(name, fingerprint);
+    }
+
+    /// Why a resource's text differs: refreshed lookups, or else an edit.
+    pub fn edit_causes(&self, address: &str) -> Vec<Chain> {
+        let refreshes = self.around.refreshes.iter().filter(|refresh| refresh.addresses.contains(address));
+        let chains: Vec<_> = refreshes.map(|refresh| vec![Cause::Context { key: refresh.key.clone() }]).collect();
+        if chains.is_empty() { vec![vec![Cause::Code]] } else { chains }
+    }
+
+    pub fn address_of(&self, place: &Place, logical_id: &str, declaration: &Json) -> String {
+        let listed = || match self.desired.paths.get(logical_id)?.as_slice() {
+            [only] => Some(only.as_str()),
+            // Nested stacks may use one logical id twice; the shallowest inside this stack is its own.
+            several => {
+                let stem = place.address.rsplit_once(".NestedStack/").map_or(place.address.as_str(), |(stem, _)| stem);
+                let inside = several.iter().filter(|path| path.strip_prefix(stem).is_some_and(|rest| rest.starts_with('/')));
+                inside.min_by_key(|path| path.matches('/').count()).map(String::as_str)
+            }
+        };
+        // The manifest has the characters that GetTemplate loses.
+        let recorded = declaration["Metadata"]["aws:cdk:path"].as_str();
+        match recorded.filter(|path| !path.contains('?')).or_else(listed).or(recorded) {
+            Some(path) => path.strip_suffix("/Resource").unwrap_or(path).to_owned(),
+            None => format!("{}/{logical_id}", place.address),
+        }
+    }
+}
+
+impl Place {
+    pub fn child(&self, logical_id: &str, address: &str, stack: Option<Arc<DeployedStack>>) -> Self {
+        Self { key: format!("{}/{logical_id}", self.key), address: address.to_owned(), depth: self.depth + 1, stack }
+    }
+
+    pub fn nested_in(&self) -> Option<String> {
+        (self.depth > 0).then(|| self.address.clone())
+    }
+
+    /// The earliest and latest times at which the deployed values may have been read. After a
+    /// rollback, the last update is not the one in force.
+    pub fn last_applied(&self) -> Option<(i64, i64)> {
+        let stack = self.stack.as_ref()?;
+        let latest = stack.updated.unwrap_or(stack.created);
+        let in_force = !stack.status.contains("ROLLBACK") && !stack.status.contains("FAILED");
+        Some((if in_force { latest } else { stack.created }, latest))
+    }
+}
+
+/// A value's text for a cause or a parameter's line: nothing if it is secret, absent or unknown.
+pub fn if_showable(value: &Value) -> Option<String> {
+    (!value.is_absent() && value.is_known() && !value.holds_sensitive()).then(|| value.to_string())
+}
