@@ -37,15 +37,33 @@ pub struct DeployedResource {
 
 impl Walk<'_> {
     /// The template to compare with: as CloudFormation expanded it, if its successor is too.
-    pub fn deployed_template(&self, stack: &DeployedStack, expanded: bool) -> Option<Arc<Template>> {
+    pub fn deployed_template(
+        &self,
+        stack: &DeployedStack,
+        expanded: bool,
+    ) -> Option<Arc<Template>> {
         let facts = self.around.facts;
         let original = facts.template(&stack.arn, Stage::Original)?;
-        if expanded && original.needs_expansion() { facts.template(&stack.arn, Stage::Processed) } else { Some(original) }.cloned()
+        if expanded && original.needs_expansion() {
+            facts.template(&stack.arn, Stage::Processed)
+        } else {
+            Some(original)
+        }
+        .cloned()
     }
 
-    pub fn evaluate_deployed(&self, place: Place, template: Arc<Template>, from_parent: &Value) -> Result<Deployed> {
+    pub fn evaluate_deployed(
+        &self,
+        place: Place,
+        template: Arc<Template>,
+        from_parent: &Value,
+    ) -> Result<Deployed> {
         let bindings = self.deployed_bindings(&place, &template, from_parent);
-        let revealed = place.stack.as_ref().map(|stack| revealed_attributes(stack, &template)).unwrap_or_default();
+        let revealed = place
+            .stack
+            .as_ref()
+            .map(|stack| revealed_attributes(stack, &template))
+            .unwrap_or_default();
         let listed = place.stack.as_ref().and_then(|stack| self.enter(&place, stack, &template));
         let is_whole = place.stack.as_ref().is_none_or(|stack| is_whole(stack));
         let evaluator = Evaluator::new(&template);
@@ -71,32 +89,61 @@ impl Walk<'_> {
             }
             let mut resource = scope.resource(&evaluator, logical_id, declaration, physical_id);
             let child = self.deployed_child(&place, &mut resource, declaration, physical_id)?;
-            let outputs = child.as_ref().map(|child| child.outputs.iter().map(|(name, output)| (name.clone(), output.value.clone())).collect());
+            let outputs = child.as_ref().map(|child| {
+                child
+                    .outputs
+                    .iter()
+                    .map(|(name, output)| (name.clone(), output.value.clone()))
+                    .collect()
+            });
             let resource = Arc::new(resource);
-            scope.entries.insert(logical_id.clone(), Entry { resource: resource.clone(), movement: None, outputs });
+            scope.entries.insert(
+                logical_id.clone(),
+                Entry { resource: resource.clone(), movement: None, outputs },
+            );
             resources.insert(logical_id.clone(), DeployedResource { resource, presence, child });
         }
         let outputs = evaluate_outputs(&evaluator, &template, &scope);
-        let conditions = evaluator.finish().map_err(|error| error.context(format!("the deployed template of {}", place.address)))?;
+        let conditions = evaluator.finish().map_err(|error| {
+            error.context(format!("the deployed template of {}", place.address))
+        })?;
         Ok(Deployed { place, template, bindings, conditions, resources, revealed, outputs })
     }
 
     /// Notes the stack as part of this plan's basis, and gives its physical ids if they are at hand.
-    fn enter(&self, place: &Place, stack: &Arc<DeployedStack>, template: &Template) -> Option<&HashMap<String, String>> {
+    fn enter(
+        &self,
+        place: &Place,
+        stack: &Arc<DeployedStack>,
+        template: &Template,
+    ) -> Option<&HashMap<String, String>> {
         let facts = self.around.facts;
-        let original = facts.template(&stack.arn, Stage::Original).map_or(template, |original| original);
+        let original =
+            facts.template(&stack.arn, Stage::Original).map_or(template, |original| original);
         let mut ledger = self.ledger();
         ledger.members.push(stack.clone());
-        ledger.plan.basis.deployed.insert(place.address.clone(), self.fingerprint(place, stack, original));
+        ledger
+            .plan
+            .basis
+            .deployed
+            .insert(place.address.clone(), self.fingerprint(place, stack, original));
         ledger.unproved |= !is_whole(stack);
-        let has_children = template.resources().values().any(|declaration| resource_type(declaration) == NESTED_STACK);
-        if has_children || !is_whole(stack) { facts.resources(&stack.arn) } else { facts.resources_if_read(&stack.arn) }
+        let has_children = template
+            .resources()
+            .values()
+            .any(|declaration| resource_type(declaration) == NESTED_STACK);
+        if has_children || !is_whole(stack) {
+            facts.resources(&stack.arn)
+        } else {
+            facts.resources_if_read(&stack.arn)
+        }
     }
 
     /// Leaves out the time of the last update, which a rolled-back attempt changes.
     fn fingerprint(&self, place: &Place, stack: &DeployedStack, template: &Template) -> String {
         let mut hasher = Sha256::new_with_prefix(template.digest());
-        let bindings: BTreeMap<_, _> = self.deployed_bindings(place, template, Value::absent()).into_iter().collect();
+        let bindings: BTreeMap<_, _> =
+            self.deployed_bindings(place, template, Value::absent()).into_iter().collect();
         for (name, binding) in bindings {
             hasher.update(format!("{name}={:?},{:?};", binding.passed, binding.resolved));
         }
@@ -106,12 +153,18 @@ impl Walk<'_> {
 
 /// Whether the stack has every resource that its template declares.
 fn is_whole(stack: &DeployedStack) -> bool {
-    !stack.status.ends_with("FAILED") && !stack.status.starts_with("ROLLBACK") && !stack.status.starts_with("DELETE")
+    !stack.status.ends_with("FAILED")
+        && !stack.status.starts_with("ROLLBACK")
+        && !stack.status.starts_with("DELETE")
 }
 
-fn revealed_attributes(stack: &DeployedStack, template: &Template) -> HashMap<(String, String), String> {
+fn revealed_attributes(
+    stack: &DeployedStack,
+    template: &Template,
+) -> HashMap<(String, String), String> {
     let reveal = |(name, output): (&String, &serde_json::Value)| {
-        let (_, target) = as_call(&output["Value"]).filter(|(function, _)| *function == "Fn::GetAtt")?;
+        let (_, target) =
+            as_call(&output["Value"]).filter(|(function, _)| *function == "Fn::GetAtt")?;
         let attribute = (target[0].as_str()?.to_owned(), target[1].as_str()?.to_owned());
         Some((attribute, stack.outputs.get(name)?.clone()))
     };

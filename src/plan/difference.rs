@@ -54,7 +54,16 @@ pub fn leaves(name: &str, before: Node, after: Node, inherited: &[Chain]) -> Vec
 impl Leaf {
     pub fn whole(name: &str, before: Value, after: Value) -> Self {
         let (path, keys) = (name.to_owned(), vec![name.to_owned()]);
-        Self { path, keys, before, after, certain: true, edited: true, chains: Vec::new(), parts: Vec::new() }
+        Self {
+            path,
+            keys,
+            before,
+            after,
+            certain: true,
+            edited: true,
+            chains: Vec::new(),
+            parts: Vec::new(),
+        }
     }
 
     pub fn shown(&self) -> Vec<PropertyChange> {
@@ -64,7 +73,10 @@ impl Leaf {
         // An old literal is as secret as the one that replaces it.
         let is_pair = !self.before.is_absent() && !self.after.is_absent();
         let hidden = is_pair && (self.before.holds_sensitive() || self.after.holds_sensitive());
-        let shown = |value: &Value| (!value.is_absent()).then(|| if hidden { value.clone().concealed().shown() } else { value.shown() });
+        let shown = |value: &Value| {
+            (!value.is_absent())
+                .then(|| if hidden { value.clone().concealed().shown() } else { value.shown() })
+        };
         vec![PropertyChange {
             path: self.path.clone(),
             before: shown(&self.before),
@@ -106,10 +118,14 @@ impl Splitter {
                     self.split(&path, before.item(from), after.item(to), &chains);
                 }
                 let parts = &mut self.found[found_before..];
-                parts.iter_mut().for_each(|leaf| leaf.certain &= comparison == Comparison::Different);
+                parts
+                    .iter_mut()
+                    .for_each(|leaf| leaf.certain &= comparison == Comparison::Different);
                 // A literal that leaves a list with a secret in it may be the old secret.
                 if after.value.holds_sensitive() {
-                    let removed = parts.iter_mut().filter(|leaf| leaf.after.is_absent() && leaf.before.as_text().is_some());
+                    let removed = parts
+                        .iter_mut()
+                        .filter(|leaf| leaf.after.is_absent() && leaf.before.as_text().is_some());
                     removed.for_each(|leaf| leaf.before.sensitive = true);
                 }
             }
@@ -126,7 +142,11 @@ impl Splitter {
                 certain,
                 edited: chains.is_empty() || !same_text(before.text, after.text),
                 chains,
-                parts: if certain { embedded_leaves(path, before.value, after.value) } else { Vec::new() },
+                parts: if certain {
+                    embedded_leaves(path, before.value, after.value)
+                } else {
+                    Vec::new()
+                },
             });
         }
     }
@@ -141,10 +161,18 @@ impl<'a> Node<'a> {
     fn item(self, index: Option<usize>) -> Self {
         let items = self.value.items();
         // Positions only match the text's while no item has dropped out.
-        let follows = self.text.as_array().is_some_and(|texts| texts.len() == items.len() && !texts.iter().any(is_choice));
+        let follows = self
+            .text
+            .as_array()
+            .is_some_and(|texts| texts.len() == items.len() && !texts.iter().any(is_choice));
         match index {
-            Some(index) => Self { value: &items[index], text: if follows { &self.text[index] } else { self.text } },
-            None => Self { value: Value::absent(), text: if follows { &Json::Null } else { self.text } },
+            Some(index) => Self {
+                value: &items[index],
+                text: if follows { &self.text[index] } else { self.text },
+            },
+            None => {
+                Self { value: Value::absent(), text: if follows { &Json::Null } else { self.text } }
+            }
         }
     }
 }
@@ -157,16 +185,24 @@ fn is_choice(text: &Json) -> bool {
 pub fn same_text(old: &Json, new: &Json) -> bool {
     match (old, new) {
         (Json::Object(old), Json::Object(new)) => {
-            let matches = |(key, new): (&String, &Json)| old.get(key).or_else(|| old.get(&mangled(key))).is_some_and(|old| same_text(old, new));
+            let matches = |(key, new): (&String, &Json)| {
+                old.get(key)
+                    .or_else(|| old.get(&mangled(key)))
+                    .is_some_and(|old| same_text(old, new))
+            };
             old.len() == new.len() && new.iter().all(matches)
         }
-        (Json::Array(old), Json::Array(new)) => old.len() == new.len() && old.iter().zip(new).all(|(old, new)| same_text(old, new)),
+        (Json::Array(old), Json::Array(new)) => {
+            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| same_text(old, new))
+        }
         _ => old == new || !compare(&Value::literal(old), &Value::literal(new)).may_differ(),
     }
 }
 
 fn embedded_leaves(path: &str, before: &Value, after: &Value) -> Vec<Leaf> {
-    let parse = |value: &Value| embedded_json(value).filter(|_| !value.sensitive).map(|json| Value::literal(&json));
+    let parse = |value: &Value| {
+        embedded_json(value).filter(|_| !value.sensitive).map(|json| Value::literal(&json))
+    };
     let (Some(old), Some(new)) = (parse(before), parse(after)) else { return Vec::new() };
     let node = |value| Node { value, text: &Json::Null };
     leaves(path, node(&old), node(&new), &[])
@@ -188,7 +224,9 @@ fn aligned(old: &[Value], new: &[Value]) -> Vec<(Option<usize>, Option<usize>)> 
         let mut added = Vec::new();
         for to in to {
             let score = |at: &usize| likeness(&old[unpaired[*at]], &new[to]);
-            let closest = by_likeness.then(|| (0..unpaired.len()).rev().max_by_key(score).filter(|at| score(at) > 0)).flatten();
+            let closest = by_likeness
+                .then(|| (0..unpaired.len()).rev().max_by_key(score).filter(|at| score(at) > 0))
+                .flatten();
             added.push((closest.map(|at| unpaired.remove(at)), Some(to)));
         }
         pairs.extend(unpaired.into_iter().map(|from| (Some(from), None)).chain(added));
@@ -204,9 +242,15 @@ fn fingerprint(value: &Value) -> u64 {
 
 /// Above zero when two maps share a name, or most of their fields.
 fn likeness(old: &Value, new: &Value) -> usize {
-    let is_name = |key: &str| key.ends_with("Name") || key.ends_with("Id") || key == "Key" || key == "Sid";
-    let shared: Vec<_> = new.fields().filter(|(key, field)| !compare(old.get(key), field).may_differ()).collect();
+    let is_name =
+        |key: &str| key.ends_with("Name") || key.ends_with("Id") || key == "Key" || key == "Sid";
+    let shared: Vec<_> =
+        new.fields().filter(|(key, field)| !compare(old.get(key), field).may_differ()).collect();
     let names = shared.iter().filter(|(key, _)| is_name(key)).count();
     let renamed = new.fields().any(|(key, _)| is_name(key)) && names == 0;
-    if renamed || (names == 0 && 2 * shared.len() <= new.fields().count()) { 0 } else { 100 * names + shared.len() }
+    if renamed || (names == 0 && 2 * shared.len() <= new.fields().count()) {
+        0
+    } else {
+        100 * names + shared.len()
+    }
 }

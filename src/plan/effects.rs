@@ -47,7 +47,14 @@ impl Effects {
     }
 
     /// `removed` is a resource that is deleted or replaced, `written` one that is created or updated.
-    pub fn record(&mut self, env: &Env, stack_id: &str, removed: Option<&Resource>, written: Option<&Arc<Resource>>, chains: &[Chain]) {
+    pub fn record(
+        &mut self,
+        env: &Env,
+        stack_id: &str,
+        removed: Option<&Resource>,
+        written: Option<&Arc<Resource>>,
+        chains: &[Chain],
+    ) {
         let write = |resource: &Resource, value: &Value| Write {
             stack_id: stack_id.to_owned(),
             address: resource.address.clone(),
@@ -55,11 +62,14 @@ impl Effects {
             chains: chains.to_vec(),
         };
         if let Some((old, name)) = removed.and_then(|old| Some((old, ssm_name(old)?))) {
-            self.ssm.entry((env.clone(), name.to_owned())).or_insert_with(|| write(old, Value::absent()));
+            self.ssm
+                .entry((env.clone(), name.to_owned()))
+                .or_insert_with(|| write(old, Value::absent()));
         }
         let Some(new) = written else { return };
         if let Some(name) = ssm_name(new) {
-            self.ssm.insert((env.clone(), name.to_owned()), write(new, new.properties.get("Value")));
+            self.ssm
+                .insert((env.clone(), name.to_owned()), write(new, new.properties.get("Value")));
         } else if spec::is_custom(&new.resource_type) {
             self.handlers.push((stack_id.to_owned(), new.clone()));
         }

@@ -27,16 +27,25 @@ struct Withdrawal {
 impl Withdrawals {
     pub fn of(effects: &Effects) -> Self {
         let mut withdrawals = Self::default();
-        for ((_, export), published) in effects.exports.iter().filter(|(_, published)| published.moves) {
+        for ((_, export), published) in
+            effects.exports.iter().filter(|(_, published)| published.moves)
+        {
             if published.before.is_absent() {
                 withdrawals.added_exports.insert(export.clone());
             } else {
-                withdrawals.exports.push(Withdrawal { export: export.clone(), removed: published.after.is_absent(), certain: published.certain });
+                withdrawals.exports.push(Withdrawal {
+                    export: export.clone(),
+                    removed: published.after.is_absent(),
+                    certain: published.certain,
+                });
             }
         }
         withdrawals.exports.sort_by(|one, other| one.export.cmp(&other.export));
         let outputs = effects.outputs.values().flatten();
-        withdrawals.removed_outputs = outputs.filter(|(_, published)| published.after.is_absent()).map(|(name, _)| name.clone()).collect();
+        withdrawals.removed_outputs = outputs
+            .filter(|(_, published)| published.after.is_absent())
+            .map(|(name, _)| name.clone())
+            .collect();
         withdrawals
     }
 
@@ -45,32 +54,65 @@ impl Withdrawals {
     }
 
     /// The obstacles for the stack at `position`. Selected stacks report their own missing outputs.
-    pub fn obstacles(&self, position: usize, request: &Request, predictions: &[Prediction], facts: &Facts) -> Vec<Obstacle> {
+    pub fn obstacles(
+        &self,
+        position: usize,
+        request: &Request,
+        predictions: &[Prediction],
+        facts: &Facts,
+    ) -> Vec<Obstacle> {
         let producer = &request.stacks[position];
         let siblings = request.siblings.as_deref().unwrap_or_default();
         let mut obstacles = Vec::new();
         for Withdrawal { export, removed, certain } in &self.exports {
             let importer = |name: &String| {
                 let is_here = |stack: &DesiredStack| stack.env == producer.env;
-                let selected = predictions.iter().zip(&request.stacks).position(|(prediction, stack)| is_here(stack) && prediction.names.contains(name));
+                let selected =
+                    predictions.iter().zip(&request.stacks).position(|(prediction, stack)| {
+                        is_here(stack) && prediction.names.contains(name)
+                    });
                 let (stack, imports) = match selected {
-                    Some(at) if at < position && !predictions[at].imports.contains(export) => return None,
+                    Some(at) if at < position && !predictions[at].imports.contains(export) => {
+                        return None;
+                    }
                     Some(at) => (&request.stacks[at], predictions[at].imports.clone()),
-                    None => match siblings.iter().find(|stack| is_here(stack) && stack.name == *name) {
-                        Some(stack) => (stack, literal_imports(stack)),
-                        None => return Some(Importer { stack: name.clone(), in_app: false, lets_go: false, needs_producer_first: false }),
-                    },
+                    None => {
+                        match siblings.iter().find(|stack| is_here(stack) && stack.name == *name) {
+                            Some(stack) => (stack, literal_imports(stack)),
+                            None => {
+                                return Some(Importer {
+                                    stack: name.clone(),
+                                    in_app: false,
+                                    lets_go: false,
+                                    needs_producer_first: false,
+                                });
+                            }
+                        }
+                    }
                 };
                 let needs_producer_first = !imports.is_disjoint(&self.added_exports);
-                Some(Importer { stack: stack.id.clone(), in_app: true, lets_go: !imports.contains(export), needs_producer_first })
+                Some(Importer {
+                    stack: stack.id.clone(),
+                    in_app: true,
+                    lets_go: !imports.contains(export),
+                    needs_producer_first,
+                })
             };
             match facts.importers(&producer.env, export) {
                 Some(Ok(names)) => {
                     // A stack that is deleted takes its nested importers with it.
-                    let is_own = |name: &&String| request.destroy && predictions[position].names.contains(name);
-                    let importers: Vec<_> = names.iter().filter(|name| !is_own(name)).filter_map(importer).collect();
+                    let is_own = |name: &&String| {
+                        request.destroy && predictions[position].names.contains(name)
+                    };
+                    let importers: Vec<_> =
+                        names.iter().filter(|name| !is_own(name)).filter_map(importer).collect();
                     let export = request.secrets.scrub(export);
-                    obstacles.extend((!importers.is_empty()).then_some(Obstacle::ExportInUse { export, removed: *removed, certain: *certain, importers }));
+                    obstacles.extend((!importers.is_empty()).then_some(Obstacle::ExportInUse {
+                        export,
+                        removed: *removed,
+                        certain: *certain,
+                        importers,
+                    }));
                 }
                 Some(Err(why)) => obstacles.push(Obstacle::Unverified {
                     address: producer.id.clone(),
@@ -80,12 +122,19 @@ impl Withdrawals {
                 None => {}
             }
         }
-        let readers = if self.removed_outputs.is_empty() || request.destroy { &[] } else { siblings };
+        let readers =
+            if self.removed_outputs.is_empty() || request.destroy { &[] } else { siblings };
         for reader in readers {
             let read = literal_outputs(reader, producer);
-            obstacles.extend(self.removed_outputs.iter().filter(|output| read.contains(output.as_str())).map(|output| {
-                Obstacle::OutputMissing { producer: producer.name.clone(), output: output.clone(), reader: reader.id.clone() }
-            }));
+            obstacles.extend(
+                self.removed_outputs.iter().filter(|output| read.contains(output.as_str())).map(
+                    |output| Obstacle::OutputMissing {
+                        producer: producer.name.clone(),
+                        output: output.clone(),
+                        reader: reader.id.clone(),
+                    },
+                ),
+            );
         }
         obstacles
     }
@@ -105,8 +154,15 @@ fn literal_outputs<'a>(reader: &'a DesiredStack, producer: &DesiredStack) -> BTr
     let Env { account, region, .. } = &producer.env;
     let sources = templates(reader).flat_map(|template| template.calls("Fn::GetStackOutput"));
     sources
-        .filter(|source| source["StackName"] == producer.name && source["Region"].as_str().unwrap_or(&reader.env.region) == region)
-        .filter(|source| source.get("RoleArn").map_or(reader.env.account == *account, |role| role.to_string().contains(account)))
+        .filter(|source| {
+            source["StackName"] == producer.name
+                && source["Region"].as_str().unwrap_or(&reader.env.region) == region
+        })
+        .filter(|source| {
+            source
+                .get("RoleArn")
+                .map_or(reader.env.account == *account, |role| role.to_string().contains(account))
+        })
         .filter_map(|source| source["OutputName"].as_str())
         .collect()
 }

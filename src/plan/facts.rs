@@ -43,9 +43,18 @@ impl<'a> Facts<'a> {
         self.noted(found, &self.needs, || Need::Stack(env.clone(), name.to_owned()))
     }
 
-    pub fn producer(&self, env: &Env, name: &str, role: Option<&str>) -> Option<&'a Fact<Option<Arc<DeployedStack>>>> {
+    pub fn producer(
+        &self,
+        env: &Env,
+        name: &str,
+        role: Option<&str>,
+    ) -> Option<&'a Fact<Option<Arc<DeployedStack>>>> {
         let found = self.snapshot?.producers.get(&(env.clone(), name.to_owned()));
-        let need = || Need::Producer { env: env.clone(), name: name.to_owned(), role_arn: role.map(str::to_owned) };
+        let need = || Need::Producer {
+            env: env.clone(),
+            name: name.to_owned(),
+            role_arn: role.map(str::to_owned),
+        };
         self.noted(found, &self.needs, need)
     }
 
@@ -55,7 +64,9 @@ impl<'a> Facts<'a> {
     }
 
     pub fn resources(&self, stack_arn: &str) -> Option<&'a HashMap<String, String>> {
-        self.noted(self.resources_if_read(stack_arn), &self.needs, || Need::Resources { stack_arn: stack_arn.to_owned() })
+        self.noted(self.resources_if_read(stack_arn), &self.needs, || Need::Resources {
+            stack_arn: stack_arn.to_owned(),
+        })
     }
 
     /// Physical ids are not needed to prove a stack unchanged.
@@ -64,7 +75,9 @@ impl<'a> Facts<'a> {
     }
 
     pub fn want_resources(&self, stack_arn: &str) {
-        self.noted(self.resources_if_read(stack_arn), &self.details, || Need::Resources { stack_arn: stack_arn.to_owned() });
+        self.noted(self.resources_if_read(stack_arn), &self.details, || Need::Resources {
+            stack_arn: stack_arn.to_owned(),
+        });
     }
 
     pub fn stack_policy(&self, stack_arn: &str) -> Option<&'a Fact<Option<Json>>> {
@@ -91,7 +104,12 @@ impl<'a> Facts<'a> {
         self.noted(found, &self.details, || Need::Importers(env.clone(), export.to_owned()))
     }
 
-    fn noted<T>(&self, found: Option<T>, list: &RefCell<Needs>, need: impl FnOnce() -> Need) -> Option<T> {
+    fn noted<T>(
+        &self,
+        found: Option<T>,
+        list: &RefCell<Needs>,
+        need: impl FnOnce() -> Need,
+    ) -> Option<T> {
         if found.is_none() && !self.is_offline() {
             list.borrow_mut().insert(need(), self.asker);
         }

@@ -45,7 +45,8 @@ impl World {
     /// Parameters get their defaults, and SSM types the values that are stored now.
     pub fn deploy(&mut self, name: &str, json: Json) -> &mut DeployedStack {
         let template = template(json);
-        let stored = |name: &str| self.snapshot.ssm.get(&(env(), name.to_owned()))?.clone().ok()??.value;
+        let stored =
+            |name: &str| self.snapshot.ssm.get(&(env(), name.to_owned()))?.clone().ok()??.value;
         let parameters = template.parameters().filter_map(|parameter| {
             let value = parameter.default?;
             let resolved = stored(&value).filter(|_| parameter.reads_ssm);
@@ -68,24 +69,41 @@ impl World {
     }
 
     /// Deploys the contents of the nested stack `logical_id`, under the name `parent-logical_id`.
-    pub fn deploy_child(&mut self, parent: &str, logical_id: &str, json: Json) -> &mut DeployedStack {
+    pub fn deploy_child(
+        &mut self,
+        parent: &str,
+        logical_id: &str,
+        json: Json,
+    ) -> &mut DeployedStack {
         let name = format!("{parent}-{logical_id}");
         self.physical_id(parent, logical_id, &arn(&name));
         self.deploy(&name, json)
     }
 
     pub fn stack(&mut self, name: &str) -> &mut DeployedStack {
-        Arc::make_mut(self.snapshot.stacks.get_mut(&(env(), name.to_owned())).unwrap().as_mut().unwrap())
+        Arc::make_mut(
+            self.snapshot.stacks.get_mut(&(env(), name.to_owned())).unwrap().as_mut().unwrap(),
+        )
     }
 
     pub fn physical_id(&mut self, stack: &str, logical_id: &str, id: &str) {
-        self.snapshot.resources.entry(arn(stack)).or_default().insert(logical_id.to_owned(), id.to_owned());
+        self.snapshot
+            .resources
+            .entry(arn(stack))
+            .or_default()
+            .insert(logical_id.to_owned(), id.to_owned());
     }
 
     /// Stores a new version. The first is older than every stack, later ones are newer.
     pub fn put_ssm(&mut self, name: &str, value: Option<&str>) {
         let key = (env(), name.to_owned());
-        let history = self.snapshot.ssm_history.entry(key.clone()).or_insert(Ok(Vec::new())).as_mut().unwrap();
+        let history = self
+            .snapshot
+            .ssm_history
+            .entry(key.clone())
+            .or_insert(Ok(Vec::new()))
+            .as_mut()
+            .unwrap();
         let version = i64::try_from(history.len()).unwrap() + 1;
         let modified = Some(if version == 1 { 0 } else { DEPLOYED_AT * version });
         let parameter = SsmParameter { value: value.map(str::to_owned), version, modified };
@@ -95,19 +113,30 @@ impl World {
 
     /// Selects a stack, after those that are selected already.
     pub fn want(&mut self, name: &str, json: Json) -> &mut DesiredStack {
-        let stack = DesiredStack { id: name.into(), name: name.into(), env: env(), template: template(json), ..DesiredStack::default() };
+        let stack = DesiredStack {
+            id: name.into(),
+            name: name.into(),
+            env: env(),
+            template: template(json),
+            ..DesiredStack::default()
+        };
         self.request.stacks.push(stack);
         self.request.stacks.last_mut().unwrap()
     }
 
     /// Adds a nested template to the stack last selected. Its `TemplateURL` ends with `key`.
     pub fn want_child(&mut self, key: &str, json: Json) {
-        let nested = NestedTemplate { object_key: key.to_owned(), file_name: String::new(), template: template(json) };
+        let nested = NestedTemplate {
+            object_key: key.to_owned(),
+            file_name: String::new(),
+            template: template(json),
+        };
         self.request.stacks.last_mut().unwrap().nested.push(nested);
     }
 
     pub fn plan(&self) -> Plan {
-        let stacks = self.forecast().unwrap().predictions.into_iter().map(|prediction| prediction.plan);
+        let stacks =
+            self.forecast().unwrap().predictions.into_iter().map(|prediction| prediction.plan);
         Plan { stacks: stacks.collect(), context: Vec::new() }
     }
 
@@ -123,13 +152,24 @@ impl World {
             if forecast.needs.is_empty() && forecast.details.is_empty() {
                 return Ok(forecast);
             }
-            forecast.needs.into_keys().chain(forecast.details.into_keys()).for_each(|need| answer(&mut snapshot, need));
+            forecast
+                .needs
+                .into_keys()
+                .chain(forecast.details.into_keys())
+                .for_each(|need| answer(&mut snapshot, need));
         }
     }
 }
 
 fn answer(snapshot: &mut Snapshot, need: Need) {
-    let find = |wanted: &str| snapshot.stacks.values().flatten().find(|stack| stack.arn == wanted || stack.name == wanted).cloned();
+    let find = |wanted: &str| {
+        snapshot
+            .stacks
+            .values()
+            .flatten()
+            .find(|stack| stack.arn == wanted || stack.name == wanted)
+            .cloned()
+    };
     match need {
         Need::Stack(env, name) => {
             let stack = find(&name);
@@ -139,11 +179,17 @@ fn answer(snapshot: &mut Snapshot, need: Need) {
             let stack = find(&name);
             snapshot.producers.insert((env, name), Ok(stack));
         }
-        Need::Template { stack_arn, .. } => panic!("the test gave no such template for {stack_arn}"),
+        Need::Template { stack_arn, .. } => {
+            panic!("the test gave no such template for {stack_arn}")
+        }
         Need::Resources { stack_arn } => drop(snapshot.resources.insert(stack_arn, HashMap::new())),
-        Need::StackPolicy { stack_arn } => drop(snapshot.stack_policies.insert(stack_arn, Ok(None))),
+        Need::StackPolicy { stack_arn } => {
+            drop(snapshot.stack_policies.insert(stack_arn, Ok(None)))
+        }
         Need::Ssm(env, name) => drop(snapshot.ssm.insert((env, name), Ok(None))),
-        Need::SsmHistory(env, name) => drop(snapshot.ssm_history.insert((env, name), Ok(Vec::new()))),
+        Need::SsmHistory(env, name) => {
+            drop(snapshot.ssm_history.insert((env, name), Ok(Vec::new())))
+        }
         Need::Exports(env) => drop(snapshot.exports.insert(env, Ok(HashMap::new()))),
         Need::Importers(env, name) => drop(snapshot.importers.insert((env, name), Ok(Vec::new()))),
     }

@@ -22,7 +22,12 @@ impl<'a> Walk<'a> {
     /// `sees_own_writes` is for what CloudFormation reads while it executes, not beforehand.
     pub fn stored(&self, name: &str, sees_own_writes: bool) -> Stored<'a> {
         let env = self.env();
-        let own = self.ledger().effects.ssm_write(env, name).filter(|write| !write.value.is_absent()).cloned();
+        let own = self
+            .ledger()
+            .effects
+            .ssm_write(env, name)
+            .filter(|write| !write.value.is_absent())
+            .cloned();
         let live = self.around.facts.ssm(env, name);
         let is_missing = matches!(live, Some(Ok(None)));
         let earlier = || self.around.earlier.ssm_write(env, name).cloned();
@@ -43,7 +48,8 @@ impl<'a> Walk<'a> {
     /// Masks a value that its SSM name calls a secret.
     pub fn ssm_value(&self, name: &str, value: Value) -> Value {
         let secrets = self.around.secrets;
-        let is_secret = secrets.is_secret_name(name) || value.as_text().is_some_and(|text| secrets.occur_in(text));
+        let is_secret = secrets.is_secret_name(name)
+            || value.as_text().is_some_and(|text| secrets.occur_in(text));
         if is_secret { value.concealed() } else { secrets.conceal(name, value) }
     }
 
@@ -55,13 +61,16 @@ impl<'a> Walk<'a> {
             Some(published) => self.published(side, export, published),
             None => self.current_export(export),
         };
-        let unresolved = || Value::unknown(format!("export {export}"), format!("import {name}"), Nature::Opaque);
+        let unresolved =
+            || Value::unknown(format!("export {export}"), format!("import {name}"), Nature::Opaque);
         if side == Side::Before {
             self.ledger().old_imports.insert(export.to_owned());
         } else {
             self.ledger().imports.insert(export.to_owned());
             // An export that is in use cannot go, and that is reported at its producer.
-            if value.as_ref().is_some_and(Value::is_absent) && !self.ledger().old_imports.contains(export) {
+            if value.as_ref().is_some_and(Value::is_absent)
+                && !self.ledger().old_imports.contains(export)
+            {
                 self.obstacle(Obstacle::ImportMissing { export: name.to_string() });
             }
         }
@@ -76,9 +85,14 @@ impl<'a> Walk<'a> {
     pub fn stack_output(&self, place: &Place, side: Side, source: &Value) -> Value {
         let text = |field| source.get(field).as_text();
         let target = text("StackName").zip(text("OutputName")).zip(self.producer_env(source));
-        let Some(((producer, output), env)) = target.filter(|_| !self.around.facts.is_offline()) else {
+        let Some(((producer, output), env)) = target.filter(|_| !self.around.facts.is_offline())
+        else {
             if side == Side::After && !self.around.facts.is_offline() {
-                self.unverified(&place.address, format!("the output that {source} names"), "its name is not known before the deploy");
+                self.unverified(
+                    &place.address,
+                    format!("the output that {source} names"),
+                    "its name is not known before the deploy",
+                );
             }
             return derived("Fn::GetStackOutput", &[source]);
         };
@@ -95,27 +109,45 @@ impl<'a> Walk<'a> {
         let in_run = self.around.earlier.outputs.get(&(env.clone(), producer.to_owned()));
         let value = match (in_run, deployed) {
             _ if side == Side::Before && !unmoved => None,
-            (Some(outputs), _) => outputs.get(output).map_or(Some(Value::default()), |found| self.published(side, output, found)),
-            (None, Some(Ok(_))) => {
-                Some(stack.and_then(|stack| stack.outputs.get(output)).map(|text| Value::text(text.as_str())).unwrap_or_default())
-            }
+            (Some(outputs), _) => outputs
+                .get(output)
+                .map_or(Some(Value::default()), |found| self.published(side, output, found)),
+            (None, Some(Ok(_))) => Some(
+                stack
+                    .and_then(|stack| stack.outputs.get(output))
+                    .map(|text| Value::text(text.as_str()))
+                    .unwrap_or_default(),
+            ),
             (None, Some(Err(why))) if side == Side::After => {
-                self.unverified(&place.address, format!("output {output} of stack {producer}"), why);
+                self.unverified(
+                    &place.address,
+                    format!("output {output} of stack {producer}"),
+                    why,
+                );
                 None
             }
             (None, _) => None,
         };
         let present = value.clone().filter(|value| !value.is_absent());
         if side == Side::Before {
-            return self.named(output, present.unwrap_or_else(|| unknown("as last read"))).built_from(&[source]);
+            return self
+                .named(output, present.unwrap_or_else(|| unknown("as last read")))
+                .built_from(&[source]);
         }
         if value.is_some() && present.is_none() {
             let reader = self.desired.id.clone();
-            self.obstacle(Obstacle::OutputMissing { producer: producer.to_owned(), output: output.to_owned(), reader });
+            self.obstacle(Obstacle::OutputMissing {
+                producer: producer.to_owned(),
+                output: output.to_owned(),
+                reader,
+            });
         }
-        let mut value = self.named(output, present.unwrap_or_else(|| unknown("now"))).built_from(&[source]);
+        let mut value =
+            self.named(output, present.unwrap_or_else(|| unknown("now"))).built_from(&[source]);
         if !unmoved && place.stack.is_some() && value.causes.is_empty() {
-            value.causes.push(vec![Cause::Stack { name: producer.to_owned(), output: output.to_owned() }]);
+            value
+                .causes
+                .push(vec![Cause::Stack { name: producer.to_owned(), output: output.to_owned() }]);
         }
         self.relies_on(format!("output {output} of {producer} in {}", env.region), &value, None);
         value
@@ -133,7 +165,12 @@ impl<'a> Walk<'a> {
     /// Absent if nothing exports it; `None` if that cannot be told.
     fn current_export(&self, export: &str) -> Option<Value> {
         match self.around.facts.exports(self.env())? {
-            Ok(exports) => Some(exports.get(export).map(|found| Value::text(found.value.as_str())).unwrap_or_default()),
+            Ok(exports) => Some(
+                exports
+                    .get(export)
+                    .map(|found| Value::text(found.value.as_str()))
+                    .unwrap_or_default(),
+            ),
             Err(why) => {
                 self.unverified(&self.desired.id, "the exports that it imports".to_owned(), why);
                 None
@@ -155,11 +192,16 @@ impl<'a> Walk<'a> {
     /// Masks an export or output by its name. cdk's own names end in a resource's hash or attribute.
     pub fn named(&self, name: &str, value: Value) -> Value {
         let name = name.rsplit(':').next().unwrap_or(name);
-        let is_generated = ["ExportsOutput", "PublishOutput"].iter().any(|prefix| name.starts_with(prefix));
+        let is_generated =
+            ["ExportsOutput", "PublishOutput"].iter().any(|prefix| name.starts_with(prefix));
         let secrets = self.around.secrets;
         let value = secrets.conceal(&self.desired.id, value);
         let holds_an_id = is_generated && name.contains("OutputRef");
-        if !holds_an_id && value.is_known() && secrets.hides(&self.desired.id, name) { value.concealed() } else { value }
+        if !holds_an_id && value.is_known() && secrets.hides(&self.desired.id, name) {
+            value.concealed()
+        } else {
+            value
+        }
     }
 
     fn follows(&self, stack_id: &str, awaits_creation: bool) {
@@ -172,8 +214,10 @@ impl<'a> Walk<'a> {
 
     fn handler_write(&self, name: &str) -> Option<Write> {
         let own = self.ledger().effects.handler_naming(name).cloned();
-        let (stack_id, handler) = own.or_else(|| self.around.earlier.handler_naming(name).cloned())?;
-        let value = Value::unknown(format!("SSM {name} after"), format!("SSM {name}"), Nature::Opaque);
+        let (stack_id, handler) =
+            own.or_else(|| self.around.earlier.handler_naming(name).cloned())?;
+        let value =
+            Value::unknown(format!("SSM {name} after"), format!("SSM {name}"), Nature::Opaque);
         Some(Write { stack_id, address: handler.address.clone(), value, chains: Vec::new() })
     }
 }
@@ -189,7 +233,9 @@ pub fn ssm_causes(name: &str, before: &Value, after: &Value, stored: &Stored) ->
         before: shown(before),
         after: shown(after),
         version: live.map(|parameter| parameter.version),
-        modified: live.and_then(|parameter| parameter.modified).map(|milliseconds| milliseconds / 1000),
+        modified: live
+            .and_then(|parameter| parameter.modified)
+            .map(|milliseconds| milliseconds / 1000),
         written_by: write.map(|write| write.address.clone()),
     };
     write.map_or_else(|| vec![vec![link.clone()]], |write| through(&link, &write.chains))

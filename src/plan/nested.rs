@@ -21,7 +21,13 @@ const DEEPEST_NESTING: usize = 32;
 const MOST_NESTED_STACKS: usize = 10_000;
 
 impl Walk<'_> {
-    pub fn deployed_child(&self, parent: &Place, resource: &mut Resource, declaration: &Json, physical_id: Option<&str>) -> Result<Option<Deployed>> {
+    pub fn deployed_child(
+        &self,
+        parent: &Place,
+        resource: &mut Resource,
+        declaration: &Json,
+        physical_id: Option<&str>,
+    ) -> Result<Option<Deployed>> {
         if resource.resource_type != NESTED_STACK {
             return Ok(None);
         }
@@ -38,14 +44,25 @@ impl Walk<'_> {
     }
 
     /// Predicts the contents of a nested stack, and gives its outputs if its template is known.
-    pub fn successor_child(&self, parent: &Place, resource: &mut Resource, declaration: &Json, old: Option<(&Resource, Option<&Deployed>)>, witness: Option<&Witness>) -> Result<Option<BTreeMap<String, Value>>> {
+    pub fn successor_child(
+        &self,
+        parent: &Place,
+        resource: &mut Resource,
+        declaration: &Json,
+        old: Option<(&Resource, Option<&Deployed>)>,
+        witness: Option<&Witness>,
+    ) -> Result<Option<BTreeMap<String, Value>>> {
         let deployed = old.and_then(|(_, deployed)| deployed);
         let url = |resource: &Resource| resource.properties.get("TemplateURL").clone();
         let same_url = old.is_some_and(|(old, _)| !compare(&url(old), &url(resource)).may_differ());
         let own = from_assembly(self.desired, resource, declaration);
         if let Some(template) = &own {
             let digest = Some(template.digest().to_owned());
-            self.ledger().plan.basis.desired.insert(format!("template of {}", resource.address), digest);
+            self.ledger()
+                .plan
+                .basis
+                .desired
+                .insert(format!("template of {}", resource.address), digest);
         }
         let is_plain = own.as_ref().is_some_and(|template| !template.needs_expansion());
         if !is_plain {
@@ -53,14 +70,23 @@ impl Walk<'_> {
             (ledger.wants_processed, ledger.unproved) = (true, true);
         }
         let expanded = witness.and_then(Witness::processed_template).filter(|_| !is_plain);
-        let as_deployed = deployed.filter(|_| same_url && !is_plain).map(|deployed| deployed.template.clone());
+        let as_deployed =
+            deployed.filter(|_| same_url && !is_plain).map(|deployed| deployed.template.clone());
         let is_guess = expanded.is_none() && !is_plain && witness.is_none();
         if old.is_some() && is_guess && !(same_url && self.around.facts.is_offline()) {
-            self.unverified(&resource.address, "what changes inside it".to_owned(), "only a change set has its full template");
+            self.unverified(
+                &resource.address,
+                "what changes inside it".to_owned(),
+                "only a change set has its full template",
+            );
         }
         let unreadable = old.is_some() && deployed.is_none();
         if unreadable && !same_url {
-            self.unverified(&resource.address, "what changes inside it".to_owned(), "its earlier template is not at hand");
+            self.unverified(
+                &resource.address,
+                "what changes inside it".to_owned(),
+                "its earlier template is not at hand",
+            );
         }
         let Some(template) = expanded.or(as_deployed).or(own).filter(|_| !unreadable) else {
             self.ledger().unproved = true;
@@ -70,20 +96,47 @@ impl Walk<'_> {
             }
             return Ok(None);
         };
-        let place = self.descend(parent, resource, &template, deployed.and_then(|deployed| deployed.place.stack.clone()))?;
+        let place = self.descend(
+            parent,
+            resource,
+            &template,
+            deployed.and_then(|deployed| deployed.place.stack.clone()),
+        )?;
         let passed = resource.properties.get("Parameters");
-        let bindings = self.passed_bindings(&place, &template, passed, deployed, witness.and_then(Witness::parameters));
+        let bindings = self.passed_bindings(
+            &place,
+            &template,
+            passed,
+            deployed,
+            witness.and_then(Witness::parameters),
+        );
         let outputs = self.evaluate_successor(&place, &template, &bindings, deployed, witness)?;
-        Ok(Some(outputs.into_iter().filter(|(_, output)| !output.after.is_absent()).map(|(name, output)| (name, output.after)).collect()))
+        Ok(Some(
+            outputs
+                .into_iter()
+                .filter(|(_, output)| !output.after.is_absent())
+                .map(|(name, output)| (name, output.after))
+                .collect(),
+        ))
     }
 
-    fn descend(&self, parent: &Place, resource: &mut Resource, template: &Template, stack: Option<Arc<super::snapshot::DeployedStack>>) -> Result<Place> {
+    fn descend(
+        &self,
+        parent: &Place,
+        resource: &mut Resource,
+        template: &Template,
+        stack: Option<Arc<super::snapshot::DeployedStack>>,
+    ) -> Result<Place> {
         self.ledger().nested_stacks += 1;
         if parent.depth >= DEEPEST_NESTING || self.ledger().nested_stacks > MOST_NESTED_STACKS {
-            let problem = format!("{} nests stacks past the limit of {DEEPEST_NESTING} levels or {MOST_NESTED_STACKS} stacks", self.desired.id);
+            let problem = format!(
+                "{} nests stacks past the limit of {DEEPEST_NESTING} levels or {MOST_NESTED_STACKS} stacks",
+                self.desired.id
+            );
             return Err(Error::new(problem).hint("check for a nested stack that includes itself"));
         }
-        let is_hidden = |name: &str| template.parameter(name).is_some_and(|parameter| parameter.no_echo);
+        let is_hidden =
+            |name: &str| template.parameter(name).is_some_and(|parameter| parameter.no_echo);
         conceal_property(resource, "Parameters", |passed| {
             passed.with_children(|name, value| is_hidden(name).then(|| value.clone().concealed()))
         });
@@ -91,15 +144,28 @@ impl Walk<'_> {
     }
 }
 
-fn from_assembly(stack: &DesiredStack, resource: &Resource, declaration: &Json) -> Option<Arc<Template>> {
+fn from_assembly(
+    stack: &DesiredStack,
+    resource: &Resource,
+    declaration: &Json,
+) -> Option<Arc<Template>> {
     by_url(stack, resource).or_else(|| {
         let file_name = declaration["Metadata"]["aws:asset:path"].as_str()?;
-        stack.nested.iter().find(|nested| nested.file_name == file_name).map(|nested| nested.template.clone())
+        stack
+            .nested
+            .iter()
+            .find(|nested| nested.file_name == file_name)
+            .map(|nested| nested.template.clone())
     })
 }
 
 fn by_url(stack: &DesiredStack, resource: &Resource) -> Option<Arc<Template>> {
-    let Piece::Text(end) = pieces(resource.properties.get("TemplateURL"))?.pop()? else { return None };
-    let found = stack.nested.iter().find(|nested| !nested.object_key.is_empty() && end.ends_with(&nested.object_key));
+    let Piece::Text(end) = pieces(resource.properties.get("TemplateURL"))?.pop()? else {
+        return None;
+    };
+    let found = stack
+        .nested
+        .iter()
+        .find(|nested| !nested.object_key.is_empty() && end.ends_with(&nested.object_key));
     found.map(|nested| nested.template.clone())
 }

@@ -10,8 +10,18 @@ use super::walk::Surroundings;
 use crate::error::Result;
 use crate::template::secrets::Secrets;
 
-pub fn compare(before: &DesiredStack, after: &DesiredStack, secrets: &Secrets) -> Result<StackPlan> {
+pub fn compare(
+    before: &DesiredStack,
+    after: &DesiredStack,
+    secrets: &Secrets,
+) -> Result<StackPlan> {
     let (facts, earlier) = (Facts::new(None, 0), Effects::default());
-    let around = Surroundings { facts: &facts, earlier: &earlier, secrets, refreshes: &[], baseline: Some(before) };
+    let around = Surroundings {
+        facts: &facts,
+        earlier: &earlier,
+        secrets,
+        refreshes: &[],
+        baseline: Some(before),
+    };
     Ok(stack::predict(after, around, None, false)?.0.plan)
 }

@@ -23,26 +23,49 @@ pub struct Output {
     export: Value,
 }
 
-pub fn evaluate_outputs(evaluator: &Evaluator, template: &Template, scope: &StackScope) -> BTreeMap<String, Output> {
+pub fn evaluate_outputs(
+    evaluator: &Evaluator,
+    template: &Template,
+    scope: &StackScope,
+) -> BTreeMap<String, Output> {
     let evaluate = |(name, declaration): (&String, &serde_json::Value)| {
         let presence = evaluator.presence(declaration, scope);
         let value = match presence.as_truth() {
             Some(false) => return None,
             Some(true) => evaluator.value(&declaration["Value"], scope).because(&presence.causes),
-            None => derived_as(Nature::Optional, "Fn::If", &[&presence, &evaluator.value(&declaration["Value"], scope)]),
+            None => derived_as(
+                Nature::Optional,
+                "Fn::If",
+                &[&presence, &evaluator.value(&declaration["Value"], scope)],
+            ),
         };
         let evaluated = scope.walk.named(name, value);
-        let real = scope.place.stack.as_ref().filter(|_| scope.side == Side::Before).and_then(|stack| stack.outputs.get(name));
-        let real = real.map(|text| scope.walk.named(name, Value::text(text.as_str())).built_from(&[&evaluated]));
+        let real = scope
+            .place
+            .stack
+            .as_ref()
+            .filter(|_| scope.side == Side::Before)
+            .and_then(|stack| stack.outputs.get(name));
+        let real = real.map(|text| {
+            scope.walk.named(name, Value::text(text.as_str())).built_from(&[&evaluated])
+        });
         let export = evaluator.value(&declaration["Export"]["Name"], scope);
-        Some((name.clone(), Output { value: real.unwrap_or_else(|| evaluated.clone()), evaluated, export }))
+        Some((
+            name.clone(),
+            Output { value: real.unwrap_or_else(|| evaluated.clone()), evaluated, export },
+        ))
     };
     template.section("Outputs").iter().filter_map(evaluate).collect()
 }
 
 impl Walk<'_> {
     /// Compares the two sides' outputs, and records the exports for later readers.
-    pub fn publish(&self, place: &Place, deployed: Option<&Deployed>, new: &BTreeMap<String, Output>) -> BTreeMap<String, Published> {
+    pub fn publish(
+        &self,
+        place: &Place,
+        deployed: Option<&Deployed>,
+        new: &BTreeMap<String, Output>,
+    ) -> BTreeMap<String, Published> {
         let (no_outputs, missing) = (BTreeMap::new(), Output::default());
         let old = deployed.map_or(&no_outputs, |deployed| &deployed.outputs);
         let mut exports: BTreeMap<&str, (&Output, &Output)> = BTreeMap::new();
@@ -56,13 +79,15 @@ impl Walk<'_> {
                 exports.entry(export).or_insert((&missing, &missing)).1 = new;
             }
             let output = self.successor_of(old, new);
-            if place.depth == 0 && (output.moves || compare(&old.export, &new.export).may_differ()) {
+            if place.depth == 0 && (output.moves || compare(&old.export, &new.export).may_differ())
+            {
                 self.ledger().plan.outputs.push(describe(name, &output, old, new));
             }
             published.insert(name.clone(), output);
         }
         for (export, (old, new)) in exports {
-            let (key, output) = ((self.env().clone(), export.to_owned()), self.successor_of(old, new));
+            let (key, output) =
+                ((self.env().clone(), export.to_owned()), self.successor_of(old, new));
             self.ledger().effects.exports.insert(key, output);
         }
         published
@@ -71,7 +96,11 @@ impl Walk<'_> {
     fn successor_of(&self, old: &Output, new: &Output) -> Published {
         let comparison = match compare(&old.evaluated, &new.evaluated) {
             // The real value has the characters that the deployed template lost.
-            Comparison::Lookalike | Comparison::Unknown if new.evaluated.is_known() && old.value.is_known() => compare(&old.value, &new.evaluated),
+            Comparison::Lookalike | Comparison::Unknown
+                if new.evaluated.is_known() && old.value.is_known() =>
+            {
+                compare(&old.value, &new.evaluated)
+            }
             comparison => comparison,
         };
         let moves = comparison.may_differ();

@@ -45,75 +45,121 @@ pub struct Binding {
 pub type Bindings = HashMap<String, Binding>;
 
 pub fn references(bindings: &Bindings) -> HashMap<String, Value> {
-    let reference = |binding: &Binding| if binding.is_list { comma_list(&binding.resolved) } else { binding.resolved.clone() };
+    let reference = |binding: &Binding| {
+        if binding.is_list { comma_list(&binding.resolved) } else { binding.resolved.clone() }
+    };
     bindings.iter().map(|(name, binding)| (name.clone(), reference(binding))).collect()
 }
 
 /// The reconcile table. `deployed` has the template that the stack was deployed with.
-pub fn choose(parameter: &Parameter, desired: &DesiredStack, deployed: Option<(&DeployedStack, &Template)>) -> (ParameterChoice, Sending) {
+pub fn choose(
+    parameter: &Parameter,
+    desired: &DesiredStack,
+    deployed: Option<(&DeployedStack, &Template)>,
+) -> (ParameterChoice, Sending) {
     use ParameterChoice as Choice;
     if let Some(given) = desired.parameters.get(parameter.name) {
         return (Choice::Given, Sending::Given(given.clone()));
     }
-    let Some((live, template)) = deployed.and_then(|(stack, template)| Some((stack.parameters.get(parameter.name)?, template))) else {
+    let Some((live, template)) = deployed
+        .and_then(|(stack, template)| Some((stack.parameters.get(parameter.name)?, template)))
+    else {
         return (Choice::Default, Sending::Nothing);
     };
     let old = template.parameter(parameter.name);
     let is_hidden = old.as_ref().is_some_and(|old| old.no_echo) || live.value == HIDDEN;
     let has = |default: Option<&str>| {
-        !is_hidden && default.is_some_and(|default| compare(&Value::text(default), &Value::text(live.value.as_str())) <= Comparison::Lookalike)
+        !is_hidden
+            && default.is_some_and(|default| {
+                compare(&Value::text(default), &Value::text(live.value.as_str()))
+                    <= Comparison::Lookalike
+            })
     };
     let has_old_default = has(old.as_ref().and_then(|old| old.default.as_deref()));
-    let previous = desired.previous.get(parameter.name).copied().unwrap_or(PreviousParameters::Reconcile);
-    let follow = |choice| (choice, parameter.default.clone().map_or(Sending::Nothing, Sending::DefaultInstead));
+    let previous =
+        desired.previous.get(parameter.name).copied().unwrap_or(PreviousParameters::Reconcile);
+    let follow = |choice| {
+        (choice, parameter.default.clone().map_or(Sending::Nothing, Sending::DefaultInstead))
+    };
     match previous {
-        _ if !is_hidden && parameter.default.as_deref() == Some(&live.value) => (Choice::Default, Sending::Previous),
+        _ if !is_hidden && parameter.default.as_deref() == Some(&live.value) => {
+            (Choice::Default, Sending::Previous)
+        }
         PreviousParameters::Reset if has_old_default => follow(Choice::FollowsDefault),
         PreviousParameters::Reset => follow(Choice::Reset),
         _ if parameter.default.is_none() => (Choice::KeepsOverride, Sending::Previous),
         PreviousParameters::Keep if has_old_default => (Choice::KeepsOldDefault, Sending::Previous),
         PreviousParameters::Reconcile if has_old_default => follow(Choice::FollowsDefault),
-        PreviousParameters::Reconcile if parameter.reads_ssm && !is_hidden => (Choice::Stale, Sending::Previous),
-        PreviousParameters::Keep | PreviousParameters::Reconcile => (Choice::KeepsOverride, Sending::Previous),
+        PreviousParameters::Reconcile if parameter.reads_ssm && !is_hidden => {
+            (Choice::Stale, Sending::Previous)
+        }
+        PreviousParameters::Keep | PreviousParameters::Reconcile => {
+            (Choice::KeepsOverride, Sending::Previous)
+        }
     }
 }
 
 impl Walk<'_> {
     /// `from_parent` is what the deployed parent passes to a nested stack.
-    pub fn deployed_bindings(&self, place: &Place, template: &Template, from_parent: &Value) -> Bindings {
+    pub fn deployed_bindings(
+        &self,
+        place: &Place,
+        template: &Template,
+        from_parent: &Value,
+    ) -> Bindings {
         let bind = |parameter: Parameter| {
             let name = parameter.name;
             let live = place.stack.as_ref().and_then(|stack| stack.parameters.get(name));
             let readable = live.filter(|live| !parameter.no_echo && live.value != HIDDEN);
-            let unknown = |what: &str| Value::unknown(format!("{} {what} {name}", place.key), name, Nature::Opaque);
-            let assumed = parameter.default.as_deref().filter(|_| place.depth > 0 || live.is_none()).map(Value::text);
+            let unknown = |what: &str| {
+                Value::unknown(format!("{} {what} {name}", place.key), name, Nature::Opaque)
+            };
+            let assumed = parameter
+                .default
+                .as_deref()
+                .filter(|_| place.depth > 0 || live.is_none())
+                .map(Value::text);
             let given = from_parent.get(name);
             let passed = match readable {
                 // Both sides must spell what cannot be read the same way.
-                Some(live) if given.is_known() => Value::text(live.value.as_str()).built_from(&[given]),
+                Some(live) if given.is_known() => {
+                    Value::text(live.value.as_str()).built_from(&[given])
+                }
                 _ if !given.is_absent() => given.clone(),
                 _ => assumed.unwrap_or_else(|| unknown("parameter")),
             };
-            let resolved = match live.and_then(|live| live.resolved.as_deref()).filter(|text| *text != HIDDEN) {
-                _ if !parameter.reads_ssm => passed.clone(),
-                Some(text) => Value::text(text),
-                None if live.is_some() => unknown("resolved"),
-                None => derived("SSM", &[&passed]),
-            };
+            let resolved =
+                match live.and_then(|live| live.resolved.as_deref()).filter(|text| *text != HIDDEN)
+                {
+                    _ if !parameter.reads_ssm => passed.clone(),
+                    Some(text) => Value::text(text),
+                    None if live.is_some() => unknown("resolved"),
+                    None => derived("SSM", &[&passed]),
+                };
             (name.to_owned(), self.binding(place, &parameter, passed, resolved))
         };
         template.parameters().map(bind).collect()
     }
 
     /// Chooses the top-level stack's values, and lists those that are worth a line.
-    pub fn chosen_bindings(&self, place: &Place, deployed: Option<&Deployed>, in_change_set: Option<&BTreeMap<String, DeployedParameter>>) -> (Bindings, Sendings) {
+    pub fn chosen_bindings(
+        &self,
+        place: &Place,
+        deployed: Option<&Deployed>,
+        in_change_set: Option<&BTreeMap<String, DeployedParameter>>,
+    ) -> (Bindings, Sendings) {
         let (mut bindings, mut sendings) = (Bindings::new(), Sendings::new());
         for parameter in self.desired.template.parameters() {
             let name = parameter.name;
             let old = deployed.and_then(|deployed| deployed.bindings.get(name));
-            let (choice, sending) = choose(&parameter, self.desired, place.stack.as_deref().zip(deployed.map(|old| &*old.template)));
+            let (choice, sending) = choose(
+                &parameter,
+                self.desired,
+                place.stack.as_deref().zip(deployed.map(|old| &*old.template)),
+            );
             let passed = match (&sending, &parameter.default, old) {
-                (Sending::Given(text) | Sending::DefaultInstead(text), ..) | (Sending::Nothing, Some(text), _) => Value::text(text.as_str()),
+                (Sending::Given(text) | Sending::DefaultInstead(text), ..)
+                | (Sending::Nothing, Some(text), _) => Value::text(text.as_str()),
                 (Sending::Previous, _, Some(old)) => old.passed.clone(),
                 (_, _, Some(old)) if self.around.facts.is_offline() => old.passed.clone(),
                 _ => self.without_value(place, name),
@@ -130,12 +176,21 @@ impl Walk<'_> {
     }
 
     /// A nested stack has no previous values: it gets what its parent passes, or the default.
-    pub fn passed_bindings(&self, place: &Place, template: &Template, from_parent: &Value, deployed: Option<&Deployed>, in_change_set: Option<&BTreeMap<String, DeployedParameter>>) -> Bindings {
+    pub fn passed_bindings(
+        &self,
+        place: &Place,
+        template: &Template,
+        from_parent: &Value,
+        deployed: Option<&Deployed>,
+        in_change_set: Option<&BTreeMap<String, DeployedParameter>>,
+    ) -> Bindings {
         let bind = |parameter: Parameter| {
             let name = parameter.name;
             let passed = match (from_parent.get(name), &parameter.default) {
                 (given, _) if !given.is_absent() => given.clone(),
-                (_, _) if from_parent.may_be_absent() => derived("Parameters", &[from_parent, &Value::text(name)]),
+                (_, _) if from_parent.may_be_absent() => {
+                    derived("Parameters", &[from_parent, &Value::text(name)])
+                }
                 (_, Some(default)) => Value::text(default.as_str()).because(&from_parent.causes),
                 (_, None) => self.without_value(place, name),
             };
@@ -145,16 +200,29 @@ impl Walk<'_> {
         template.parameters().map(bind).collect()
     }
 
-    fn successor_binding(&self, place: &Place, parameter: &Parameter, passed: Value, old: Option<&Binding>, in_change_set: Option<&BTreeMap<String, DeployedParameter>>) -> Binding {
-        let passed = if old.is_some_and(|old| old.passed.sensitive) { passed.concealed() } else { passed };
+    fn successor_binding(
+        &self,
+        place: &Place,
+        parameter: &Parameter,
+        passed: Value,
+        old: Option<&Binding>,
+        in_change_set: Option<&BTreeMap<String, DeployedParameter>>,
+    ) -> Binding {
+        let passed =
+            if old.is_some_and(|old| old.passed.sensitive) { passed.concealed() } else { passed };
         let mut passed = self.binding(place, parameter, passed, Value::default()).passed;
         let moved = old.filter(|old| compare(&old.passed, &passed) != Comparison::Equal);
         if let Some(old) = moved {
             self.ledger().unproved = true;
             // A nested stack's value brings its own causes, unless its parent's text was edited.
             if place.depth == 0 {
-                let (before, after) = (if_showable(&old.passed).filter(|_| !passed.sensitive), if_showable(&passed));
-                passed.causes.push(vec![Cause::Parameter { name: parameter.name.to_owned(), before, after }]);
+                let (before, after) =
+                    (if_showable(&old.passed).filter(|_| !passed.sensitive), if_showable(&passed));
+                passed.causes.push(vec![Cause::Parameter {
+                    name: parameter.name.to_owned(),
+                    before,
+                    after,
+                }]);
             }
         }
         let same_name = old.filter(|old| moved.is_none() && old.reads_ssm);
@@ -163,21 +231,37 @@ impl Walk<'_> {
             Some(old) if parameter.is_bootstrap_check => old.resolved.clone(),
             _ if parameter.is_bootstrap_check => derived("SSM", &[&passed]),
             _ => {
-                let witnessed = in_change_set.and_then(|parameters| parameters.get(parameter.name)?.resolved.as_deref());
-                self.read_ssm(place, parameter, &passed, same_name, witnessed.filter(|text| *text != HIDDEN))
+                let witnessed = in_change_set
+                    .and_then(|parameters| parameters.get(parameter.name)?.resolved.as_deref());
+                self.read_ssm(
+                    place,
+                    parameter,
+                    &passed,
+                    same_name,
+                    witnessed.filter(|text| *text != HIDDEN),
+                )
             }
         };
         self.binding(place, parameter, passed, resolved)
     }
 
     /// `witnessed` is the value in the change set, which is the one that executing it uses.
-    fn read_ssm(&self, place: &Place, parameter: &Parameter, passed: &Value, old: Option<&Binding>, witnessed: Option<&str>) -> Value {
+    fn read_ssm(
+        &self,
+        place: &Place,
+        parameter: &Parameter,
+        passed: &Value,
+        old: Option<&Binding>,
+        witnessed: Option<&str>,
+    ) -> Value {
         let address = format!("{}/{}", place.address, parameter.name);
         let name = passed.as_text();
         let stored = name.map_or(Stored::Unread, |name| self.stored(name, false));
         let unknown = || derived("SSM", &[passed]);
         let (value, version) = match (&stored, witnessed) {
-            (Stored::Written(write), _) => (Value { causes: Vec::new(), ..write.value.clone() }, None),
+            (Stored::Written(write), _) => {
+                (Value { causes: Vec::new(), ..write.value.clone() }, None)
+            }
             (Stored::Live(live), Some(text)) => (Value::text(text), Some(live.version)),
             (Stored::Missing, _) => {
                 self.obstacle(Obstacle::SsmMissing { address, name: passed.to_string() });
@@ -197,7 +281,8 @@ impl Walk<'_> {
             }
             (Stored::Unread, None) => (unknown(), None),
         };
-        let value = self.binding(place, parameter, passed.clone(), value).resolved.because(&passed.causes);
+        let value =
+            self.binding(place, parameter, passed.clone(), value).resolved.because(&passed.causes);
         let Some(name) = name.filter(|_| !passed.sensitive) else { return value };
         self.relies_on(format!("SSM {name}"), &value, version);
         match old.filter(|old| compare(&old.resolved, &value) != Comparison::Equal) {
@@ -209,12 +294,21 @@ impl Walk<'_> {
         }
     }
 
-    fn binding(&self, place: &Place, parameter: &Parameter, passed: Value, resolved: Value) -> Binding {
+    fn binding(
+        &self,
+        place: &Place,
+        parameter: &Parameter,
+        passed: Value,
+        resolved: Value,
+    ) -> Binding {
         let secrets = self.around.secrets;
         // cdk names a nested stack's parameters after the resources whose ids they carry.
         let carries_an_id = parameter.name.starts_with("referenceto");
-        let is_secret = parameter.no_echo || (!carries_an_id && secrets.hides(&place.address, parameter.name));
-        let hide = |value: Value, hidden: bool| if hidden { value.concealed() } else { secrets.conceal(&place.address, value) };
+        let is_secret =
+            parameter.no_echo || (!carries_an_id && secrets.hides(&place.address, parameter.name));
+        let hide = |value: Value, hidden: bool| {
+            if hidden { value.concealed() } else { secrets.conceal(&place.address, value) }
+        };
         // An SSM name is no secret, unless NoEcho says so.
         let passed = hide(passed, if parameter.reads_ssm { parameter.no_echo } else { is_secret });
         let resolved = match passed.as_text().filter(|_| parameter.reads_ssm) {
@@ -227,19 +321,36 @@ impl Walk<'_> {
 
     fn without_value(&self, place: &Place, name: &str) -> Value {
         if !self.around.facts.is_offline() {
-            self.obstacle(Obstacle::ParameterWithoutValue { address: format!("{}/{name}", place.address), name: name.to_owned() });
+            self.obstacle(Obstacle::ParameterWithoutValue {
+                address: format!("{}/{name}", place.address),
+                name: name.to_owned(),
+            });
         }
         Value::unknown(format!("{} missing {name}", place.key), name, Nature::Opaque)
     }
 
-    fn list_parameter(&self, parameter: &Parameter, choice: ParameterChoice, old: Option<&Binding>, new: &Binding) {
-        let differs = |side: fn(&Binding) -> &Value| old.is_none_or(|old| compare(side(old), side(new)) != Comparison::Equal);
+    fn list_parameter(
+        &self,
+        parameter: &Parameter,
+        choice: ParameterChoice,
+        old: Option<&Binding>,
+        new: &Binding,
+    ) {
+        let differs = |side: fn(&Binding) -> &Value| {
+            old.is_none_or(|old| compare(side(old), side(new)) != Comparison::Equal)
+        };
         let is_plain = matches!(choice, ParameterChoice::Default | ParameterChoice::Given);
-        if is_plain && !differs(|binding| &binding.passed) && !differs(|binding| &binding.resolved) {
+        if is_plain && !differs(|binding| &binding.passed) && !differs(|binding| &binding.resolved)
+        {
             return;
         }
-        let shown = |value: &Value, other: &Value| if other.sensitive { value.clone().concealed() } else { value.clone() }.to_string();
-        let default = parameter.default.as_deref().map(|text| self.around.secrets.conceal(parameter.name, Value::text(text)));
+        let shown = |value: &Value, other: &Value| {
+            if other.sensitive { value.clone().concealed() } else { value.clone() }.to_string()
+        };
+        let default = parameter
+            .default
+            .as_deref()
+            .map(|text| self.around.secrets.conceal(parameter.name, Value::text(text)));
         let is_resolved = parameter.reads_ssm && !parameter.is_bootstrap_check;
         self.ledger().plan.parameters.push(ParameterPlan {
             name: parameter.name.to_owned(),
@@ -247,8 +358,11 @@ impl Walk<'_> {
             before: old.map(|old| shown(&old.passed, &new.passed)),
             after: Some(new.passed.to_string()),
             default: default.map(|default| shown(&default, &new.passed)),
-            resolved_before: old.filter(|old| is_resolved && old.reads_ssm).map(|old| shown(&old.resolved, &new.resolved)),
-            resolved_after: is_resolved.then(|| shown(&new.resolved, old.map_or(&new.resolved, |old| &old.resolved))),
+            resolved_before: old
+                .filter(|old| is_resolved && old.reads_ssm)
+                .map(|old| shown(&old.resolved, &new.resolved)),
+            resolved_after: is_resolved
+                .then(|| shown(&new.resolved, old.map_or(&new.resolved, |old| &old.resolved))),
         });
     }
 }

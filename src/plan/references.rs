@@ -7,11 +7,19 @@ use super::snapshot::SsmParameter;
 use super::walk::{Place, Side, Walk};
 use crate::template::compare::{Comparison, compare, pieces};
 use crate::template::functions::{concat, derived};
-use crate::template::placeholders::{DynamicReference, REFERENCE_END, REFERENCE_START, Token, dynamic_references};
+use crate::template::placeholders::{
+    DynamicReference, REFERENCE_END, REFERENCE_START, Token, dynamic_references,
+};
 use crate::template::value::{Kind, Nature, Piece, Value};
 
 impl Walk<'_> {
-    pub fn resolve_references(&self, place: &Place, side: Side, address: &str, value: Value) -> Value {
+    pub fn resolve_references(
+        &self,
+        place: &Place,
+        side: Side,
+        address: &str,
+        value: Value,
+    ) -> Value {
         if self.around.facts.is_offline() {
             return value;
         }
@@ -28,7 +36,8 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn resolved(&self, value: &Value) -> Option<Value> {
-        let holds_one = |piece: &Piece| matches!(piece, Piece::Text(text) if text.contains(REFERENCE_START));
+        let holds_one =
+            |piece: &Piece| matches!(piece, Piece::Text(text) if text.contains(REFERENCE_START));
         match &value.kind {
             Kind::Text(text) if text.contains(REFERENCE_START) => {}
             Kind::Partial(pieces) if pieces.iter().any(holds_one) => {}
@@ -37,7 +46,9 @@ impl Resolver<'_> {
         let parts: Vec<Value> = pieces(value)?
             .into_iter()
             .flat_map(|piece| match piece {
-                Piece::Text(text) => dynamic_references(&text).into_iter().map(|token| self.token(token)).collect(),
+                Piece::Text(text) => {
+                    dynamic_references(&text).into_iter().map(|token| self.token(token)).collect()
+                }
                 Piece::Unknown(unknown) => vec![Kind::Unknown(unknown).into()],
             })
             .collect();
@@ -68,10 +79,15 @@ impl Resolver<'_> {
         let stored = walk.stored(name, true);
         let (after, version) = match &stored {
             Stored::Live(parameter) => (self.of_version(name, parameter), Some(parameter.version)),
-            Stored::Written(write) => (walk.ssm_value(name, Value { causes: Vec::new(), ..write.value.clone() }), None),
+            Stored::Written(write) => {
+                (walk.ssm_value(name, Value { causes: Vec::new(), ..write.value.clone() }), None)
+            }
             // It only matters if the stack is created or updated.
             Stored::Missing if walk.rereads_references => {
-                walk.obstacle(Obstacle::SsmMissing { address: self.address.to_owned(), name: name.to_owned() });
+                walk.obstacle(Obstacle::SsmMissing {
+                    address: self.address.to_owned(),
+                    name: name.to_owned(),
+                });
                 return before;
             }
             Stored::Missing => {
@@ -91,9 +107,15 @@ impl Resolver<'_> {
         if walk.rereads_references {
             return after.clone().because(&ssm_causes(name, &before, &after, &stored));
         }
-        let current = walk.around.facts.ssm(walk.env(), name).and_then(|fact| fact.as_ref().ok()?.as_ref());
+        let current =
+            walk.around.facts.ssm(walk.env(), name).and_then(|fact| fact.as_ref().ok()?.as_ref());
         let version = version.or(current.map(|parameter| parameter.version + 1)).unwrap_or(1);
-        let pending = Obstacle::Pending { address: self.address.to_owned(), name: name.to_owned(), version, secure };
+        let pending = Obstacle::Pending {
+            address: self.address.to_owned(),
+            name: name.to_owned(),
+            version,
+            secure,
+        };
         walk.ledger().moved_references.push(Some(pending));
         before
     }
@@ -103,17 +125,28 @@ impl Resolver<'_> {
         let (facts, env) = (self.walk.around.facts, self.walk.env());
         let found = || {
             let (earliest, latest) = self.place.last_applied()?;
-            let existed_at = |time| move |parameter: &&SsmParameter| parameter.modified.is_some_and(|modified| modified <= time);
+            let existed_at = |time| {
+                move |parameter: &&SsmParameter| {
+                    parameter.modified.is_some_and(|modified| modified <= time)
+                }
+            };
             let current = facts.ssm(env, name)?.as_ref().ok()?.as_ref()?;
             if existed_at(earliest)(&current) {
                 return Some(current);
             }
             let history = facts.ssm_history(env, name)?.as_ref().ok()?;
             let at = |time| history.iter().rfind(existed_at(time));
-            at(earliest).filter(|first| at(latest).is_some_and(|last| last.version == first.version))
+            at(earliest)
+                .filter(|first| at(latest).is_some_and(|last| last.version == first.version))
         };
         found().map_or_else(
-            || Value::unknown(format!("SSM {name} as deployed"), format!("SSM {name}"), Nature::Opaque),
+            || {
+                Value::unknown(
+                    format!("SSM {name} as deployed"),
+                    format!("SSM {name}"),
+                    Nature::Opaque,
+                )
+            },
             |parameter| self.of_version(name, parameter),
         )
     }
@@ -122,7 +155,8 @@ impl Resolver<'_> {
         match &parameter.value {
             Some(text) => self.walk.ssm_value(name, Value::text(text.as_str())),
             // A SecureString is never read, so it goes by its version.
-            None => derived("ssm-secure", &[&Value::text(format!("{name}:{}", parameter.version))]).concealed(),
+            None => derived("ssm-secure", &[&Value::text(format!("{name}:{}", parameter.version))])
+                .concealed(),
         }
     }
 }

@@ -70,23 +70,43 @@ impl Walk<'_> {
     pub fn revise(&self, pair: &Pair) -> Option<Revision> {
         let (old, new) = (pair.old, pair.new);
         let entry = pair.witness.and_then(|witness| witness.entry(&new.logical_id));
-        let mut fields: BTreeSet<(bool, &str)> = ["DeletionPolicy", "Metadata", "UpdateReplacePolicy"].map(|name| (true, name)).into();
-        fields.extend(old.properties.fields().chain(new.properties.fields()).map(|(name, _)| (false, name.as_str())));
-        fields.extend(entry.iter().flat_map(|entry| &entry.details).filter_map(field_of).map(|(name, is_property)| (!is_property, name)));
+        let mut fields: BTreeSet<(bool, &str)> =
+            ["DeletionPolicy", "Metadata", "UpdateReplacePolicy"].map(|name| (true, name)).into();
+        fields.extend(
+            old.properties
+                .fields()
+                .chain(new.properties.fields())
+                .map(|(name, _)| (false, name.as_str())),
+        );
+        fields.extend(
+            entry
+                .iter()
+                .flat_map(|entry| &entry.details)
+                .filter_map(field_of)
+                .map(|(name, is_property)| (!is_property, name)),
+        );
 
         let (mut revision, mut opinions) = (Revision::default(), Opinions::default());
         for (is_attribute, name) in fields {
             self.revise_field(pair, name, !is_attribute, &mut revision, &mut opinions);
         }
         let is_opaque = |resource: &Resource| resource.properties.may_be_absent();
-        if (is_opaque(old) || is_opaque(new)) && compare(&old.properties, &new.properties).may_differ() {
-            let leaf = Leaf { certain: false, ..Leaf::whole("Properties", old.properties.clone(), new.properties.clone()) };
+        if (is_opaque(old) || is_opaque(new))
+            && compare(&old.properties, &new.properties).may_differ()
+        {
+            let leaf = Leaf {
+                certain: false,
+                ..Leaf::whole("Properties", old.properties.clone(), new.properties.clone())
+            };
             revision.change.properties.extend(leaf.shown());
             opinions.unlisted = opinions.unlisted.max(Impact::MayReplace);
         }
         let is_retyped = old.resource_type != new.resource_type;
-        let retagged = opinions.retagged || (self.tags_move && spec::is_taggable(&new.resource_type));
-        let is_unexplained = entry.is_some_and(|entry| entry.details.is_empty() && entry.action != "NoModification") && new.resource_type != NESTED_STACK;
+        let retagged =
+            opinions.retagged || (self.tags_move && spec::is_taggable(&new.resource_type));
+        let is_unexplained = entry
+            .is_some_and(|entry| entry.details.is_empty() && entry.action != "NoModification")
+            && new.resource_type != NESTED_STACK;
         if revision.change.properties.is_empty() && !is_retyped && !retagged && !is_unexplained {
             if opinions.cleared_any && new.resource_type != NESTED_STACK {
                 self.ledger().cleared.push(new.address.clone());
@@ -97,8 +117,18 @@ impl Walk<'_> {
             revision.properties.push("Tags".to_owned());
             revision.change.causes.push(Cause::StackTags);
         }
-        let witnessed = entry.map(|entry| if opinions.cleared_any { entry.impact().min(opinions.witnessed) } else { entry.impact() });
-        let impact = if is_retyped { Impact::Replaces } else { self.weigh(pair, &opinions, witnessed, &mut revision.change.notes) };
+        let witnessed = entry.map(|entry| {
+            if opinions.cleared_any {
+                entry.impact().min(opinions.witnessed)
+            } else {
+                entry.impact()
+            }
+        });
+        let impact = if is_retyped {
+            Impact::Replaces
+        } else {
+            self.weigh(pair, &opinions, witnessed, &mut revision.change.notes)
+        };
         let change = &mut revision.change;
         change.action = if impact == Impact::InPlace { Action::Update } else { Action::Replace };
         change.certain = match impact {
@@ -106,53 +136,101 @@ impl Walk<'_> {
             impact => impact == Impact::Replaces,
         };
         if change.action == Action::Replace {
-            change.fate = Some(entry.and_then(|entry| entry.fate()).unwrap_or_else(|| fate::of_replacement(old, new)));
+            change.fate = Some(
+                entry
+                    .and_then(|entry| entry.fate())
+                    .unwrap_or_else(|| fate::of_replacement(old, new)),
+            );
         }
         let worst = change.properties.iter().map(|property| property.impact).max();
         for property in change.properties.iter().filter(|property| Some(property.impact) == worst) {
             add_chains(&mut revision.chains, &property.chains);
         }
         if revision.chains.is_empty() {
-            let cause = if is_retyped { Cause::Code } else if retagged { Cause::StackTags } else { Cause::ChangeSet { entity: None } };
+            let cause = if is_retyped {
+                Cause::Code
+            } else if retagged {
+                Cause::StackTags
+            } else {
+                Cause::ChangeSet { entity: None }
+            };
             change.causes.push(cause.clone());
             revision.chains.push(vec![cause]);
         }
         Some(revision)
     }
 
-    fn revise_field(&self, pair: &Pair, name: &str, is_property: bool, revision: &mut Revision, opinions: &mut Opinions) {
+    fn revise_field(
+        &self,
+        pair: &Pair,
+        name: &str,
+        is_property: bool,
+        revision: &mut Revision,
+        opinions: &mut Opinions,
+    ) {
         let node = |resource, text| field(resource, text, name, is_property);
         let (mut before, after) = (node(pair.old, pair.old_text), node(pair.new, pair.new_text));
         let mut comparison = compare(before.value, after.value);
-        let testimony = pair.witness.map(|witness| witness.testimony(&pair.new.logical_id, name, is_property, after.text)).unwrap_or_default();
+        let testimony = pair
+            .witness
+            .map(|witness| witness.testimony(&pair.new.logical_id, name, is_property, after.text))
+            .unwrap_or_default();
         // Most metadata is cdk's own, which the evaluator leaves out.
         if comparison == Comparison::Equal && (testimony.is_silent() || name == "Metadata") {
             return;
         }
         let hide = |value: Value| {
-            let named = self.around.secrets.conceal(&pair.new.address, Value::map([(name.to_owned(), value)])).get(name).clone();
-            if before.value.holds_sensitive() || after.value.holds_sensitive() { named.concealed() } else { named }
+            let named = self
+                .around
+                .secrets
+                .conceal(&pair.new.address, Value::map([(name.to_owned(), value)]))
+                .get(name)
+                .clone();
+            if before.value.holds_sensitive() || after.value.holds_sensitive() {
+                named.concealed()
+            } else {
+                named
+            }
         };
-        let (said_before, said_after) = (testimony.before.clone().map(hide), testimony.after.clone().map(hide));
+        let (said_before, said_after) =
+            (testimony.before.clone().map(hide), testimony.after.clone().map(hide));
         let recovered = said_before.clone().or_else(|| deployed_name(pair.old, name).map(hide));
-        if let Some(recovered) = recovered.as_ref().filter(|_| comparison == Comparison::Unknown && !before.value.is_known())
+        if let Some(recovered) = recovered
+            .as_ref()
+            .filter(|_| comparison == Comparison::Unknown && !before.value.is_known())
             && compare(recovered, after.value) != Comparison::Unknown
         {
             before.value = recovered;
             comparison = compare(recovered, after.value);
         }
         let confirmed = testimony.confirms(comparison);
-        let mut found = if comparison.may_differ() { leaves(name, before, after, &pair.new.properties.causes) } else { Vec::new() };
+        let mut found = if comparison.may_differ() {
+            leaves(name, before, after, &pair.new.properties.causes)
+        } else {
+            Vec::new()
+        };
         match comparison {
             Comparison::Different => {}
-            Comparison::Unknown if confirmed => found.iter_mut().for_each(|leaf| leaf.certain = true),
+            Comparison::Unknown if confirmed => {
+                found.iter_mut().for_each(|leaf| leaf.certain = true)
+            }
             Comparison::Unknown => {
                 if let Some(witness) = pair.witness.filter(|_| testimony.is_silent()) {
                     found.retain(|leaf| !witness.is_final && is_out_of_sight(leaf));
                 }
             }
-            _ if name == "Tags" && !testimony.is_silent() && self.tags_move => opinions.retagged = true,
-            _ if confirmed => found = self.witnessed_leaves(name, &testimony, (said_before, said_after), (before, after), comparison),
+            _ if name == "Tags" && !testimony.is_silent() && self.tags_move => {
+                opinions.retagged = true
+            }
+            _ if confirmed => {
+                found = self.witnessed_leaves(
+                    name,
+                    &testimony,
+                    (said_before, said_after),
+                    (before, after),
+                    comparison,
+                )
+            }
             Comparison::Lookalike => self.ledger().has_lookalikes = true,
             Comparison::Equal => {}
         }
@@ -161,24 +239,44 @@ impl Walk<'_> {
             return;
         }
         opinions.witnessed = opinions.witnessed.max(testimony.impact());
-        opinions.confirmed |= testimony.impact() != Impact::InPlace && found.iter().any(|leaf| leaf.certain);
+        opinions.confirmed |=
+            testimony.impact() != Impact::InPlace && found.iter().any(|leaf| leaf.certain);
         revision.properties.extend(is_property.then(|| name.to_owned()));
         for mut leaf in found {
-            let impact = if is_property { impact_of(pair, &leaf, &testimony, &mut revision.change.notes) } else { Impact::InPlace };
-            let opinion = if testimony.is_silent() { &mut opinions.unlisted } else { &mut opinions.listed };
+            let impact = if is_property {
+                impact_of(pair, &leaf, &testimony, &mut revision.change.notes)
+            } else {
+                Impact::InPlace
+            };
+            let opinion =
+                if testimony.is_silent() { &mut opinions.unlisted } else { &mut opinions.listed };
             *opinion = impact.max(*opinion);
             opinions.is_certain |= leaf.certain;
             if leaf.edited {
                 add_chains(&mut leaf.chains, &self.edit_causes(&pair.new.address));
             }
             let shown = leaf.shown().into_iter();
-            revision.change.properties.extend(shown.map(|change| PropertyChange { impact, chains: leaf.chains.clone(), ..change }));
+            revision.change.properties.extend(shown.map(|change| PropertyChange {
+                impact,
+                chains: leaf.chains.clone(),
+                ..change
+            }));
         }
     }
 
     /// A change that only the change set sees.
-    fn witnessed_leaves(&self, name: &str, testimony: &Testimony, said: (Option<Value>, Option<Value>), evaluated: (Node, Node), comparison: Comparison) -> Vec<Leaf> {
-        let (before, after) = (said.0.unwrap_or_else(|| evaluated.0.value.clone()), said.1.unwrap_or_else(|| evaluated.1.value.clone()));
+    fn witnessed_leaves(
+        &self,
+        name: &str,
+        testimony: &Testimony,
+        said: (Option<Value>, Option<Value>),
+        evaluated: (Node, Node),
+        comparison: Comparison,
+    ) -> Vec<Leaf> {
+        let (before, after) = (
+            said.0.unwrap_or_else(|| evaluated.0.value.clone()),
+            said.1.unwrap_or_else(|| evaluated.1.value.clone()),
+        );
         let node = |value| Node { value, text: &Json::Null };
         let mut found = leaves(name, node(&before), node(&after), &[]);
         if found.is_empty() {
@@ -188,24 +286,34 @@ impl Walk<'_> {
         if comparison != Comparison::Lookalike {
             let entity = testimony.details.iter().find_map(|detail| detail.causing_entity.clone());
             for leaf in &mut found {
-                (leaf.edited, leaf.chains) = (false, vec![vec![Cause::ChangeSet { entity: entity.clone() }]]);
+                (leaf.edited, leaf.chains) =
+                    (false, vec![vec![Cause::ChangeSet { entity: entity.clone() }]]);
             }
         }
         found
     }
 
     /// `witnessed` is the change set's answer for the whole resource, if it lists it.
-    fn weigh(&self, pair: &Pair, opinions: &Opinions, witnessed: Option<Impact>, notes: &mut Vec<String>) -> Impact {
+    fn weigh(
+        &self,
+        pair: &Pair,
+        opinions: &Opinions,
+        witnessed: Option<Impact>,
+        notes: &mut Vec<String>,
+    ) -> Impact {
         let resource_type = &pair.new.resource_type;
         if !spec::is_known(resource_type) {
             if pair.witness.is_none() {
-                let why = format!("cdkx has no rules for {resource_type}, and there is no change set");
+                let why =
+                    format!("cdkx has no rules for {resource_type}, and there is no change set");
                 self.unverified(&pair.new.address, "whether it is replaced".to_owned(), &why);
             }
             return witnessed.unwrap_or_default().max(opinions.unlisted);
         }
         let mut disagree = |change_set: &str, rules: &str| {
-            notes.push(format!("the change set says that it is {change_set}; the resource's rules say {rules}"));
+            notes.push(format!(
+                "the change set says that it is {change_set}; the resource's rules say {rules}"
+            ));
             Impact::MayReplace
         };
         let listed = match (opinions.listed, witnessed) {
@@ -220,7 +328,9 @@ impl Walk<'_> {
 
 fn field<'a>(resource: &'a Resource, text: &'a Json, name: &str, is_property: bool) -> Node<'a> {
     let value = match name {
-        _ if is_property => return Node { value: resource.properties.get(name), text: &text["Properties"][name] },
+        _ if is_property => {
+            return Node { value: resource.properties.get(name), text: &text["Properties"][name] };
+        }
         "DeletionPolicy" => &resource.deletion_policy,
         "UpdateReplacePolicy" => &resource.update_replace_policy,
         "Metadata" => &resource.metadata,
@@ -243,7 +353,8 @@ fn impact_of(pair: &Pair, leaf: &Leaf, testimony: &Testimony, notes: &mut Vec<St
     if let Some(note) = effect.note.filter(|note| !notes.iter().any(|known| known == note)) {
         notes.push(note.to_owned());
     }
-    let impact = if spec::is_known(&pair.new.resource_type) { effect.impact } else { testimony.impact() };
+    let impact =
+        if spec::is_known(&pair.new.resource_type) { effect.impact } else { testimony.impact() };
     if leaf.certain { impact } else { impact.min(Impact::MayReplace) }
 }
 
@@ -258,9 +369,15 @@ pub fn comes_from_elsewhere(chains: &[Chain]) -> bool {
 
 /// The deployed value of a name property, read off the physical id.
 fn deployed_name(old: &Resource, property: &str) -> Option<Value> {
-    let (_, separator) = NAME_IN_PHYSICAL_ID.iter().find(|(resource_type, _)| *resource_type == old.resource_type)?;
-    let physical_id = old.reference.as_text().filter(|_| spec::name_property(&old.resource_type) == Some(property))?;
-    let name = separator.and_then(|separator| physical_id.rsplit(separator).next()).unwrap_or(physical_id);
+    let (_, separator) = NAME_IN_PHYSICAL_ID
+        .iter()
+        .find(|(resource_type, _)| *resource_type == old.resource_type)?;
+    let physical_id = old
+        .reference
+        .as_text()
+        .filter(|_| spec::name_property(&old.resource_type) == Some(property))?;
+    let name =
+        separator.and_then(|separator| physical_id.rsplit(separator).next()).unwrap_or(physical_id);
     // With no name in the template, the physical id holds a generated one.
     (!old.properties.get(property).may_be_absent()).then(|| Value::text(name))
 }

@@ -26,13 +26,21 @@ pub struct Forecast {
 }
 
 pub fn predict(request: &Request, snapshot: &Snapshot) -> Result<Forecast> {
-    let mut forecast = Forecast { secrets: known_secrets(request, snapshot), ..Forecast::default() };
+    let mut forecast =
+        Forecast { secrets: known_secrets(request, snapshot), ..Forecast::default() };
     let mut earlier = Effects::default();
     let mut withdrawals = Vec::new();
     for (position, desired) in request.stacks.iter().enumerate() {
         let facts = Facts::new(Some(snapshot), position);
-        let around = Surroundings { facts: &facts, earlier: &earlier, secrets: &forecast.secrets, refreshes: &request.refreshes, baseline: None };
-        let (prediction, effects) = stack::predict(desired, around, request.change_sets.get(&desired.id), request.destroy)?;
+        let around = Surroundings {
+            facts: &facts,
+            earlier: &earlier,
+            secrets: &forecast.secrets,
+            refreshes: &request.refreshes,
+            baseline: None,
+        };
+        let (prediction, effects) =
+            stack::predict(desired, around, request.change_sets.get(&desired.id), request.destroy)?;
         forecast.add_needs(facts.into_needs());
         forecast.predictions.push(prediction);
         withdrawals.push(Withdrawals::of(&effects));
@@ -43,7 +51,9 @@ pub fn predict(request: &Request, snapshot: &Snapshot) -> Result<Forecast> {
         forecast.details.clear();
         return Ok(forecast);
     }
-    for (position, withdrawn) in withdrawals.iter().enumerate().filter(|(_, withdrawn)| !withdrawn.is_empty()) {
+    for (position, withdrawn) in
+        withdrawals.iter().enumerate().filter(|(_, withdrawn)| !withdrawn.is_empty())
+    {
         let facts = Facts::new(Some(snapshot), position);
         let obstacles = withdrawn.obstacles(position, request, &forecast.predictions, &facts);
         forecast.predictions[position].plan.obstacles.extend(obstacles);
@@ -66,20 +76,33 @@ fn known_secrets(request: &Request, snapshot: &Snapshot) -> Secrets {
     let named = &request.secrets;
     let mut secrets = named.clone();
     for ((_, name), parameter) in &snapshot.ssm {
-        if let Some(text) = parameter.iter().flatten().find_map(|parameter| parameter.value.as_ref()).filter(|_| named.is_secret_name(name)) {
+        if let Some(text) = parameter
+            .iter()
+            .flatten()
+            .find_map(|parameter| parameter.value.as_ref())
+            .filter(|_| named.is_secret_name(name))
+        {
             secrets.remember(text);
         }
     }
     for stack in &request.stacks {
-        for parameter in stack.template.parameters().filter(|parameter| parameter.no_echo || named.hides(&stack.id, parameter.name)) {
+        for parameter in stack
+            .template
+            .parameters()
+            .filter(|parameter| parameter.no_echo || named.hides(&stack.id, parameter.name))
+        {
             let given = stack.parameters.get(parameter.name).filter(|_| !parameter.reads_ssm);
             given.into_iter().for_each(|text| secrets.remember(text));
         }
     }
     for stack in snapshot.stacks.values().flatten() {
-        let is_secret = |key: &str, ssm_name: &str| named.is_secret_name(key) || named.is_secret_name(ssm_name);
-        let parameters = stack.parameters.iter().filter(|(key, parameter)| is_secret(key, &parameter.value));
-        parameters.filter_map(|(_, parameter)| parameter.resolved.as_ref()).for_each(|text| secrets.remember(text));
+        let is_secret =
+            |key: &str, ssm_name: &str| named.is_secret_name(key) || named.is_secret_name(ssm_name);
+        let parameters =
+            stack.parameters.iter().filter(|(key, parameter)| is_secret(key, &parameter.value));
+        parameters
+            .filter_map(|(_, parameter)| parameter.resolved.as_ref())
+            .for_each(|text| secrets.remember(text));
     }
     secrets
 }
@@ -88,9 +111,17 @@ fn known_secrets(request: &Request, snapshot: &Snapshot) -> Secrets {
 fn note_secret_references(predictions: &mut [Prediction]) {
     let mut said = BTreeSet::new();
     for prediction in predictions {
-        let unsaid: Vec<_> = prediction.secret_references.iter().filter(|id| said.insert((*id).clone())).map(String::as_str).collect();
+        let unsaid: Vec<_> = prediction
+            .secret_references
+            .iter()
+            .filter(|id| said.insert((*id).clone()))
+            .map(String::as_str)
+            .collect();
         if !unsaid.is_empty() {
-            let note = format!("not checked: whether these Secrets Manager secrets have new values: {}", unsaid.join(", "));
+            let note = format!(
+                "not checked: whether these Secrets Manager secrets have new values: {}",
+                unsaid.join(", ")
+            );
             prediction.plan.notes.push(note);
         }
     }

@@ -42,8 +42,17 @@ pub struct Movement {
 }
 
 impl Movement {
-    pub fn new(address: &str, event: ResourceEvent, properties: Vec<String>, chains: &[Chain]) -> Self {
-        Self { event, properties, chains: through(&Cause::Resource { address: address.to_owned(), event }, chains) }
+    pub fn new(
+        address: &str,
+        event: ResourceEvent,
+        properties: Vec<String>,
+        chains: &[Chain],
+    ) -> Self {
+        Self {
+            event,
+            properties,
+            chains: through(&Cause::Resource { address: address.to_owned(), event }, chains),
+        }
     }
 
     fn changes(&self, property: &str) -> bool {
@@ -55,7 +64,9 @@ impl Movement {
             || match rule {
                 Attribute::Identity | Attribute::Stable => false,
                 Attribute::Mirrors(property) => self.changes(property),
-                Attribute::Follows(properties) => properties.iter().any(|property| self.changes(property)),
+                Attribute::Follows(properties) => {
+                    properties.iter().any(|property| self.changes(property))
+                }
                 Attribute::Volatile => true,
             }
     }
@@ -63,50 +74,88 @@ impl Movement {
 
 impl StackScope<'_> {
     /// Evaluates a declaration. Its `reference` is that of the resource as deployed.
-    pub fn resource(&self, evaluator: &Evaluator, logical_id: &str, declaration: &Json, physical_id: Option<&str>) -> Resource {
+    pub fn resource(
+        &self,
+        evaluator: &Evaluator,
+        logical_id: &str,
+        declaration: &Json,
+        physical_id: Option<&str>,
+    ) -> Resource {
         let address = self.walk.address_of(self.place, logical_id, declaration);
         let value = |expression: &Json| evaluator.value(expression, self);
         let secrets = self.walk.around.secrets;
-        let properties = self.walk.resolve_references(self.place, self.side, &address, value(&declaration["Properties"]));
-        let metadata = declaration["Metadata"].as_object().into_iter().flatten().filter(|(key, _)| !key.starts_with("aws:"));
+        let properties = self.walk.resolve_references(
+            self.place,
+            self.side,
+            &address,
+            value(&declaration["Properties"]),
+        );
+        let metadata = declaration["Metadata"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| !key.starts_with("aws:"));
         let metadata: Vec<_> = metadata.map(|(key, field)| (key.clone(), value(field))).collect();
         let mut resource = Resource {
             logical_id: logical_id.to_owned(),
             resource_type: resource_type(declaration).to_owned(),
             nested_in: self.place.nested_in(),
             properties: secrets.conceal(&address, properties),
-            metadata: if metadata.is_empty() { Value::default() } else { secrets.conceal(&address, Value::map(metadata)) },
+            metadata: if metadata.is_empty() {
+                Value::default()
+            } else {
+                secrets.conceal(&address, Value::map(metadata))
+            },
             deletion_policy: value(&declaration["DeletionPolicy"]),
             update_replace_policy: value(&declaration["UpdateReplacePolicy"]),
             reference: Value::default(),
             address,
         };
-        if resource.resource_type == "AWS::SSM::Parameter" && self.is_named_like_a_secret(&resource) {
+        if resource.resource_type == "AWS::SSM::Parameter" && self.is_named_like_a_secret(&resource)
+        {
             conceal_property(&mut resource, "Value", |value| Some(value.clone().concealed()));
         }
-        resource.reference = self.identifier(&resource, None, Attribute::Identity, None, physical_id);
+        resource.reference =
+            self.identifier(&resource, None, Attribute::Identity, None, physical_id);
         resource
     }
 
     /// What `Ref` gives (no `attribute`) or `Fn::GetAtt`, unless it mirrors a property.
-    pub fn identifier(&self, resource: &Resource, attribute: Option<&str>, rule: Attribute, movement: Option<&Movement>, known: Option<&str>) -> Value {
+    pub fn identifier(
+        &self,
+        resource: &Resource,
+        attribute: Option<&str>,
+        rule: Attribute,
+        movement: Option<&Movement>,
+        known: Option<&str>,
+    ) -> Value {
         let name = spec::name_property(&resource.resource_type);
         let custom_name = name.map_or(Value::absent(), |name| resource.properties.get(name));
-        let identifies = rule == Attribute::Identity || name.is_some_and(|name| rule == Attribute::Mirrors(name));
+        let identifies = rule == Attribute::Identity
+            || name.is_some_and(|name| rule == Attribute::Mirrors(name));
         let suffix = attribute.map(|name| format!(".{name}")).unwrap_or_default();
         let key = format!("{}/{}", self.place.key, resource.logical_id);
         let label = format!("{}{suffix}", self.short_address(resource));
         let value = match (movement.filter(|movement| movement.moves(rule)), known) {
             (None, Some(known)) => Value::text(known),
             (None, None) => {
-                let existing = || Nature::Existing { resource: key.as_str().into(), custom_name: custom_name.as_text().map(Into::into) };
-                Value::unknown(format!("{key}{suffix}"), label, if identifies { existing() } else { Nature::Opaque })
+                let existing = || Nature::Existing {
+                    resource: key.as_str().into(),
+                    custom_name: custom_name.as_text().map(Into::into),
+                };
+                Value::unknown(
+                    format!("{key}{suffix}"),
+                    label,
+                    if identifies { existing() } else { Nature::Opaque },
+                )
             }
             (Some(movement), _) => {
-                let is_new = matches!(movement.event, ResourceEvent::Created | ResourceEvent::Replaced);
+                let is_new =
+                    matches!(movement.event, ResourceEvent::Created | ResourceEvent::Replaced);
                 let new = || Nature::New { custom_name: custom_name.as_text().map(Into::into) };
                 let nature = if identifies && is_new { new() } else { Nature::Opaque };
-                Value::unknown(format!("{key}{suffix} after"), label, nature).because(&movement.chains)
+                Value::unknown(format!("{key}{suffix} after"), label, nature)
+                    .because(&movement.chains)
             }
         };
         let secrets = self.walk.around.secrets;
@@ -118,7 +167,10 @@ impl StackScope<'_> {
     }
 
     fn short_address<'r>(&self, resource: &'r Resource) -> &'r str {
-        let relative = resource.address.strip_prefix(&self.walk.desired.id).and_then(|rest| rest.strip_prefix('/'));
+        let relative = resource
+            .address
+            .strip_prefix(self.walk.desired.path())
+            .and_then(|rest| rest.strip_prefix('/'));
         relative.unwrap_or(&resource.address)
     }
 
@@ -140,8 +192,14 @@ impl StackScope<'_> {
             "AWS::StackName" => stack.map(|stack| stack.name.as_str()),
             "AWS::StackId" => stack.map(|stack| stack.arn.as_str()),
             "AWS::NotificationARNs" => {
-                let desired = self.walk.desired.notification_arns.as_ref().filter(|_| is_root && self.side == Side::After);
-                let arns = desired.or(stack.map(|stack| &stack.notification_arns)).into_iter().flatten();
+                let desired = self
+                    .walk
+                    .desired
+                    .notification_arns
+                    .as_ref()
+                    .filter(|_| is_root && self.side == Side::After);
+                let arns =
+                    desired.or(stack.map(|stack| &stack.notification_arns)).into_iter().flatten();
                 return Some(Value::list(arns.map(|arn| Value::text(arn.as_str()))));
             }
             _ => return None,
@@ -163,7 +221,9 @@ impl Scope for StackScope<'_> {
         if let Some(outputs) = outputs {
             return outputs.get(name.strip_prefix("Outputs.")?).cloned();
         }
-        let rule = match spec::is_known(&resource.resource_type) && resource.resource_type != NESTED_STACK {
+        let rule = match spec::is_known(&resource.resource_type)
+            && resource.resource_type != NESTED_STACK
+        {
             true => spec::attribute(&resource.resource_type, name),
             false => Attribute::Volatile,
         };
@@ -176,7 +236,13 @@ impl Scope for StackScope<'_> {
             }
         }
         let known = self.revealed.get(&(logical_id.to_owned(), name.to_owned()));
-        Some(self.identifier(resource, Some(name), rule, movement.as_ref(), known.map(String::as_str)))
+        Some(self.identifier(
+            resource,
+            Some(name),
+            rule,
+            movement.as_ref(),
+            known.map(String::as_str),
+        ))
     }
 
     fn import(&self, name: &Value) -> Value {
@@ -194,7 +260,11 @@ impl Scope for StackScope<'_> {
 
 pub const NESTED_STACK: &str = "AWS::CloudFormation::Stack";
 
-pub fn conceal_property(resource: &mut Resource, name: &str, conceal: impl Fn(&Value) -> Option<Value>) {
+pub fn conceal_property(
+    resource: &mut Resource,
+    name: &str,
+    conceal: impl Fn(&Value) -> Option<Value>,
+) {
     let edit = |key: &str, value: &Value| if key == name { conceal(value) } else { None };
     if let Some(properties) = resource.properties.with_children(edit) {
         resource.properties = properties;

@@ -10,18 +10,33 @@ use crate::template::model::Template;
 use crate::template::secrets::Secrets;
 use crate::template::value::Value;
 
-pub fn of_stack(desired: &DesiredStack, deployed: &DeployedStack, secrets: &Secrets) -> Vec<SettingChange> {
-    let text = |text: Option<&String>| text.map(|text| Value::text(text.as_str())).unwrap_or_default();
+pub fn of_stack(
+    desired: &DesiredStack,
+    deployed: &DeployedStack,
+    secrets: &Secrets,
+) -> Vec<SettingChange> {
+    let text =
+        |text: Option<&String>| text.map(|text| Value::text(text.as_str())).unwrap_or_default();
     let keys: BTreeSet<_> = deployed.tags.keys().chain(desired.tags.keys()).collect();
     let mut changes = Vec::new();
     for key in keys.into_iter().filter(|key| deployed.tags.get(*key) != desired.tags.get(*key)) {
-        let hidden = |value: Value| secrets.conceal(&desired.id, Value::map([(key.clone(), value)])).get(key).clone();
-        let (before, after) = (hidden(text(deployed.tags.get(key))), hidden(text(desired.tags.get(key))));
-        changes.push(SettingChange { key: Some(key.clone()), ..change(Setting::Tag, &before, &after) });
+        let hidden = |value: Value| {
+            secrets.conceal(&desired.id, Value::map([(key.clone(), value)])).get(key).clone()
+        };
+        let (before, after) =
+            (hidden(text(deployed.tags.get(key))), hidden(text(desired.tags.get(key))));
+        changes.push(SettingChange {
+            key: Some(key.clone()),
+            ..change(Setting::Tag, &before, &after)
+        });
     }
     let is_protected = deployed.termination_protection.unwrap_or_default();
     if is_protected != desired.termination_protection {
-        changes.push(change(Setting::TerminationProtection, &Value::truth(is_protected), &Value::truth(!is_protected)));
+        changes.push(change(
+            Setting::TerminationProtection,
+            &Value::truth(is_protected),
+            &Value::truth(!is_protected),
+        ));
     }
     let lists = [
         (Setting::NotificationArns, &deployed.notification_arns, &desired.notification_arns),
@@ -30,7 +45,11 @@ pub fn of_stack(desired: &DesiredStack, deployed: &DeployedStack, secrets: &Secr
     for (setting, before, after) in lists {
         let Some(after) = after else { continue };
         if listed(before) != listed(after) {
-            changes.push(change(setting, &text(listed(before).as_ref()), &text(listed(after).as_ref())));
+            changes.push(change(
+                setting,
+                &text(listed(before).as_ref()),
+                &text(listed(after).as_ref()),
+            ));
         }
     }
     changes
@@ -38,17 +57,25 @@ pub fn of_stack(desired: &DesiredStack, deployed: &DeployedStack, secrets: &Secr
 
 pub fn of_template(old: &Template, new: &Template) -> Vec<SettingChange> {
     let compare_section = |(setting, name): (Setting, &str)| {
-        let section = |template: &Template| template.root.get(name).map(Value::literal).unwrap_or_default();
+        let section =
+            |template: &Template| template.root.get(name).map(Value::literal).unwrap_or_default();
         let (before, after) = (section(old), section(new));
         compare(&before, &after).may_differ().then(|| change(setting, &before, &after))
     };
-    [(Setting::Description, "Description"), (Setting::Transform, "Transform")].into_iter().filter_map(compare_section).collect()
+    [(Setting::Description, "Description"), (Setting::Transform, "Transform")]
+        .into_iter()
+        .filter_map(compare_section)
+        .collect()
 }
 
 /// The settings as a saved plan holds to them.
 pub fn basis(desired: &DesiredStack, secrets: &Secrets) -> Vec<(String, Option<String>)> {
-    let tags = Value::map(desired.tags.iter().map(|(key, value)| (key.clone(), Value::text(value.as_str()))));
-    let list = |arns: &Option<Vec<String>>| arns.as_ref().map_or("as deployed".to_owned(), |arns| listed(arns).unwrap_or_default());
+    let tags = Value::map(
+        desired.tags.iter().map(|(key, value)| (key.clone(), Value::text(value.as_str()))),
+    );
+    let list = |arns: &Option<Vec<String>>| {
+        arns.as_ref().map_or("as deployed".to_owned(), |arns| listed(arns).unwrap_or_default())
+    };
     [
         ("template", desired.template.digest().to_owned()),
         ("tags", secrets.conceal(&desired.id, tags).to_string()),

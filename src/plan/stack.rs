@@ -46,13 +46,24 @@ struct Planner<'a> {
     action: StackAction,
 }
 
-pub fn predict(desired: &DesiredStack, around: Surroundings, change_set: Option<&ChangeSet>, destroy: bool) -> Result<(Prediction, Effects)> {
+pub fn predict(
+    desired: &DesiredStack,
+    around: Surroundings,
+    change_set: Option<&ChangeSet>,
+    destroy: bool,
+) -> Result<(Prediction, Effects)> {
     let found = around.facts.stack(&desired.env, &desired.name).cloned().flatten();
     let stack = found.clone().filter(|stack| stack.status != IN_REVIEW);
     let exists = stack.is_some() || around.baseline.is_some();
     let action = match stack.as_ref().map(|stack| stack.status.as_str()) {
         _ if destroy && found.is_some() => StackAction::Delete,
-        _ if destroy || desired.template.resources().is_empty() => if exists { StackAction::Delete } else { StackAction::Unchanged },
+        _ if destroy || desired.template.resources().is_empty() => {
+            if exists {
+                StackAction::Delete
+            } else {
+                StackAction::Unchanged
+            }
+        }
         Some("ROLLBACK_COMPLETE" | "ROLLBACK_FAILED") => StackAction::Recreate,
         _ if exists => StackAction::Update,
         _ => StackAction::Create,
@@ -74,10 +85,13 @@ impl Planner<'_> {
     fn walk(&self, rereads_references: bool, is_final: bool) -> Result<(Ledger, Sendings)> {
         let Self { desired, around, .. } = *self;
         let updated = self.stack.as_ref().filter(|_| self.action == StackAction::Update);
-        let mut changed_settings = updated.map(|stack| settings::of_stack(desired, stack, around.secrets)).unwrap_or_default();
+        let mut changed_settings = updated
+            .map(|stack| settings::of_stack(desired, stack, around.secrets))
+            .unwrap_or_default();
         let witness = self.change_set.and_then(|change_set| Witness::new(change_set, is_final));
         let is_expanded = desired.template.needs_expansion();
-        let processed = witness.as_ref().and_then(Witness::processed_template).filter(|_| is_expanded);
+        let processed =
+            witness.as_ref().and_then(Witness::processed_template).filter(|_| is_expanded);
         let is_removed = matches!(self.action, StackAction::Delete | StackAction::Recreate);
         let walk = Walk {
             rereads_references,
@@ -93,22 +107,40 @@ impl Planner<'_> {
             return Ok((walk.finish(), Sendings::new()));
         }
         let root = walk.root(self.stack.clone());
-        let mut deployed = old_template.map(|template| walk.evaluate_deployed(root.clone(), template, Value::absent())).transpose()?;
+        let mut deployed = old_template
+            .map(|template| walk.evaluate_deployed(root.clone(), template, Value::absent()))
+            .transpose()?;
         let mut outputs = BTreeMap::new();
         if let Some(old) = deployed.take_if(|_| is_removed) {
-            old.resources.values().for_each(|resource| walk.remove(resource, None, &[], true, false));
+            old.resources
+                .values()
+                .for_each(|resource| walk.remove(resource, None, &[], true, false));
             outputs = walk.publish(&root, Some(&old), &BTreeMap::new());
         }
         let mut sendings = Sendings::new();
         if self.action != StackAction::Delete {
             let place = walk.root(updated.cloned());
-            let (bindings, chosen) = walk.chosen_bindings(&place, deployed.as_ref(), witness.as_ref().and_then(Witness::parameters));
+            let (bindings, chosen) = walk.chosen_bindings(
+                &place,
+                deployed.as_ref(),
+                witness.as_ref().and_then(Witness::parameters),
+            );
             let template = processed.as_ref().unwrap_or(&desired.template);
-            outputs = walk.evaluate_successor(&place, template, &bindings, deployed.as_ref(), witness.as_ref())?;
+            outputs = walk.evaluate_successor(
+                &place,
+                template,
+                &bindings,
+                deployed.as_ref(),
+                witness.as_ref(),
+            )?;
             sendings = chosen;
         }
         if is_expanded && self.action == StackAction::Update && witness.is_none() {
-            walk.unverified(&desired.id, "what its transforms and modules produce".to_owned(), "only a change set can tell");
+            walk.unverified(
+                &desired.id,
+                "what its transforms and modules produce".to_owned(),
+                "only a change set can tell",
+            );
         }
         let original = updated.and_then(|stack| around.facts.template(&stack.arn, Stage::Original));
         if let Some(old) = original.or(around.baseline.map(|baseline| &baseline.template)) {
@@ -116,13 +148,22 @@ impl Planner<'_> {
         }
         let mut ledger = walk.finish();
         ledger.wants_processed |= is_expanded;
-        ledger.unproved |= is_expanded || changed_settings.iter().any(|change| change.setting != Setting::TerminationProtection);
+        ledger.unproved |= is_expanded
+            || changed_settings
+                .iter()
+                .any(|change| change.setting != Setting::TerminationProtection);
         ledger.plan.settings = changed_settings;
         ledger.effects.outputs.insert((desired.env.clone(), desired.name.clone()), outputs);
         Ok((ledger, sendings))
     }
 
-    fn conclude(&self, mut ledger: Ledger, sendings: Sendings, found: Option<Arc<DeployedStack>>, destroy: bool) -> (Prediction, Effects) {
+    fn conclude(
+        &self,
+        mut ledger: Ledger,
+        sendings: Sendings,
+        found: Option<Arc<DeployedStack>>,
+        destroy: bool,
+    ) -> (Prediction, Effects) {
         let desired = self.desired;
         self.add_notes(&mut ledger);
         let mut plan = std::mem::take(&mut ledger.plan);
@@ -130,13 +171,15 @@ impl Planner<'_> {
         if outcome == Some(&Outcome::Empty) && ledger.upstream.is_empty() {
             plan.outputs.retain(|output| output.certain);
         }
-        let is_visible = !plan.changes.is_empty() || !plan.outputs.is_empty() || !plan.settings.is_empty();
+        let is_visible =
+            !plan.changes.is_empty() || !plan.outputs.is_empty() || !plan.settings.is_empty();
         let is_open = match outcome {
             Some(Outcome::Empty) => !ledger.upstream.is_empty() && ledger.unproved,
             Some(_) => true,
             None => ledger.unproved || !plan.obstacles.is_empty(),
         };
-        let stays = self.action == StackAction::Update && !is_visible && !is_open && !desired.forced;
+        let stays =
+            self.action == StackAction::Update && !is_visible && !is_open && !desired.forced;
         plan.action = if stays { StackAction::Unchanged } else { self.action };
         plan.id.clone_from(&desired.id);
         plan.name.clone_from(&desired.name);
@@ -175,10 +218,18 @@ impl Planner<'_> {
         let stack = self.stack.as_ref()?;
         let status = stack.status.as_str();
         let is_blocked = match action {
-            StackAction::Delete | StackAction::Recreate if stack.termination_protection == Some(true) => return Some(Obstacle::Protected),
-            StackAction::Delete | StackAction::Recreate => status.ends_with("IN_PROGRESS") && status != "DELETE_IN_PROGRESS",
+            StackAction::Delete | StackAction::Recreate
+                if stack.termination_protection == Some(true) =>
+            {
+                return Some(Obstacle::Protected);
+            }
+            StackAction::Delete | StackAction::Recreate => {
+                status.ends_with("IN_PROGRESS") && status != "DELETE_IN_PROGRESS"
+            }
             // A failure that was not rolled back can be fixed forward, without rollback.
-            _ if matches!(status, "CREATE_FAILED" | "UPDATE_FAILED") => !self.desired.keeps_failures,
+            _ if matches!(status, "CREATE_FAILED" | "UPDATE_FAILED") => {
+                !self.desired.keeps_failures
+            }
             _ => !status.ends_with("_COMPLETE"),
         };
         is_blocked.then(|| Obstacle::Status { status: status.to_owned() })
@@ -191,19 +242,32 @@ impl Planner<'_> {
                 plan.obstacles.push(pending.clone());
             }
         }
-        if let Some(Outcome::Failed { reason, details }) = self.change_set.map(|change_set| &change_set.outcome) {
+        if let Some(Outcome::Failed { reason, details }) =
+            self.change_set.map(|change_set| &change_set.outcome)
+        {
             let mut secrets = secrets.clone();
-            let resources = plan.changes.iter().flat_map(|change| change.before.iter().chain(&change.after)).chain(&plan.kept);
+            let resources = plan
+                .changes
+                .iter()
+                .flat_map(|change| change.before.iter().chain(&change.after))
+                .chain(&plan.kept);
             resources.for_each(|resource| secrets.remember_marked(&resource.properties));
             let details = details.iter().map(|detail| secrets.scrub(detail)).collect();
-            plan.obstacles.push(Obstacle::ChangeSetFailed { reason: secrets.scrub(reason), details });
+            plan.obstacles
+                .push(Obstacle::ChangeSetFailed { reason: secrets.scrub(reason), details });
         }
         if plan.action == StackAction::Unchanged || !facts.is_complete() {
             return;
         }
         ledger.members.iter().for_each(|member| facts.want_resources(&member.arn));
-        let is_touched = plan.action == StackAction::Update && plan.changes.iter().any(|change| change.action >= Action::Update);
-        match self.stack.as_ref().filter(|_| is_touched).and_then(|stack| facts.stack_policy(&stack.arn)) {
+        let is_touched = plan.action == StackAction::Update
+            && plan.changes.iter().any(|change| change.action >= Action::Update);
+        match self
+            .stack
+            .as_ref()
+            .filter(|_| is_touched)
+            .and_then(|stack| facts.stack_policy(&stack.arn))
+        {
             Some(Ok(policy)) => plan.stack_policy.clone_from(policy),
             Some(Err(why)) => plan.obstacles.push(Obstacle::Unverified {
                 address: plan.id.clone(),
@@ -217,8 +281,15 @@ impl Planner<'_> {
     fn add_notes(&self, ledger: &mut Ledger) {
         if !ledger.cleared.is_empty() {
             let (named, others) = ledger.cleared.split_at(ledger.cleared.len().min(NAMED_IN_NOTE));
-            let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-            let note = format!("the change set also lists {}{others}, over inputs that it could not resolve and that are proved equal", named.join(", "));
+            let others = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", others.len())
+            };
+            let note = format!(
+                "the change set also lists {}{others}, over inputs that it could not resolve and that are proved equal",
+                named.join(", ")
+            );
             ledger.plan.notes.push(note);
         }
         if ledger.has_lookalikes && self.change_set.is_none() {
@@ -229,5 +300,10 @@ impl Planner<'_> {
 
 /// CloudFormation would refuse to make the change set, for a reason that is already reported.
 fn rules_out_change_set(obstacle: &Obstacle) -> bool {
-    matches!(obstacle, Obstacle::ParameterWithoutValue { .. } | Obstacle::SsmMissing { .. } | Obstacle::SsmSecure { .. })
+    matches!(
+        obstacle,
+        Obstacle::ParameterWithoutValue { .. }
+            | Obstacle::SsmMissing { .. }
+            | Obstacle::SsmSecure { .. }
+    )
 }

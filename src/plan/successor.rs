@@ -36,8 +36,16 @@ enum Presence {
 
 impl Walk<'_> {
     /// Adds the stack's changes to the ledger, and gives its outputs.
-    pub fn evaluate_successor(&self, place: &Place, template: &Template, bindings: &Bindings, deployed: Option<&Deployed>, witness: Option<&Witness>) -> Result<BTreeMap<String, Published>> {
-        self.ledger().unproved |= deployed.is_none_or(|deployed| deployed.template.digest() != template.digest());
+    pub fn evaluate_successor(
+        &self,
+        place: &Place,
+        template: &Template,
+        bindings: &Bindings,
+        deployed: Option<&Deployed>,
+        witness: Option<&Witness>,
+    ) -> Result<BTreeMap<String, Published>> {
+        self.ledger().unproved |=
+            deployed.is_none_or(|deployed| deployed.template.digest() != template.digest());
         let nothing_revealed = HashMap::new();
         let evaluator = Evaluator::new(template);
         let mut scope = StackScope {
@@ -59,7 +67,13 @@ impl Walk<'_> {
                 self.remove(old, entry, &condition.causes, presence == Presence::Absent, false);
             } else if presence != Presence::Absent {
                 let certain = presence == Presence::Present;
-                let entry = self.successor(&scope, &evaluator, (logical_id, declaration), (&condition, certain), witness)?;
+                let entry = self.successor(
+                    &scope,
+                    &evaluator,
+                    (logical_id, declaration),
+                    (&condition, certain),
+                    witness,
+                )?;
                 scope.entries.insert(logical_id.clone(), entry);
             } else {
                 continue;
@@ -68,41 +82,91 @@ impl Walk<'_> {
         }
         for (logical_id, old) in deployed.iter().flat_map(|deployed| &deployed.resources) {
             if handled.insert(logical_id) {
-                self.remove(old, witness.and_then(|witness| witness.entry(logical_id)), &[], true, false);
+                self.remove(
+                    old,
+                    witness.and_then(|witness| witness.entry(logical_id)),
+                    &[],
+                    true,
+                    false,
+                );
             }
         }
         if let Some(witness) = witness {
-            let is_declared = |id: &str| witness.was_misled && template.resources().contains_key(id);
-            self.take_witness_at_its_word(place, witness, &|id| !handled.contains(id) && !is_declared(id));
+            let is_declared =
+                |id: &str| witness.was_misled && template.resources().contains_key(id);
+            self.take_witness_at_its_word(place, witness, &|id| {
+                !handled.contains(id) && !is_declared(id)
+            });
         }
         let outputs = evaluate_outputs(&evaluator, template, &scope);
-        evaluator.finish().map_err(|error| error.context(format!("the template of {}", place.address)))?;
+        evaluator
+            .finish()
+            .map_err(|error| error.context(format!("the template of {}", place.address)))?;
         Ok(self.publish(place, deployed, &outputs))
     }
 
     /// Lists a deleted resource and, for a nested stack, all that is inside it.
-    pub fn remove(&self, old: &DeployedResource, entry: Option<&ResourceChange>, chains: &[Chain], certain: bool, is_retained: bool) {
+    pub fn remove(
+        &self,
+        old: &DeployedResource,
+        entry: Option<&ResourceChange>,
+        chains: &[Chain],
+        certain: bool,
+        is_retained: bool,
+    ) {
         let resource = &old.resource;
-        let fate = if is_retained { Fate::Retained } else { entry.and_then(ResourceChange::fate).unwrap_or_else(|| fate::of_removal(resource)) };
-        let chains = if chains.is_empty() { self.edit_causes(&resource.address) } else { chains.to_vec() };
-        let change = Change { action: Action::Delete, certain, fate: Some(fate), chains: chains.clone(), ..Change::default() };
+        let fate = if is_retained {
+            Fate::Retained
+        } else {
+            entry.and_then(ResourceChange::fate).unwrap_or_else(|| fate::of_removal(resource))
+        };
+        let chains =
+            if chains.is_empty() { self.edit_causes(&resource.address) } else { chains.to_vec() };
+        let change = Change {
+            action: Action::Delete,
+            certain,
+            fate: Some(fate),
+            chains: chains.clone(),
+            ..Change::default()
+        };
         self.record(self.position(), change, Some(resource), None, &chains);
         if let Some(child) = &old.child {
-            child.resources.values().for_each(|inner| self.remove(inner, None, &chains, certain, fate == Fate::Retained));
+            child.resources.values().for_each(|inner| {
+                self.remove(inner, None, &chains, certain, fate == Fate::Retained)
+            });
             if fate != Fate::Retained {
                 self.publish(&child.place, Some(child), &BTreeMap::new());
             }
-        } else if resource.resource_type == NESTED_STACK && fate != Fate::Retained && self.around.facts.is_offline() {
-            self.unverified(&resource.address, "what is deleted with it".to_owned(), "its template is not at hand");
+        } else if resource.resource_type == NESTED_STACK
+            && fate != Fate::Retained
+            && self.around.facts.is_offline()
+        {
+            self.unverified(
+                &resource.address,
+                "what is deleted with it".to_owned(),
+                "its template is not at hand",
+            );
         }
     }
 
     /// Lists the entries of a change set for which there is no template to evaluate.
-    pub fn take_witness_at_its_word(&self, place: &Place, witness: &Witness, is_unhandled: &dyn Fn(&str) -> bool) {
-        for entry in witness.entries().iter().filter(|entry| is_unhandled(&entry.logical_id) && entry.action != "NoModification") {
+    pub fn take_witness_at_its_word(
+        &self,
+        place: &Place,
+        witness: &Witness,
+        is_unhandled: &dyn Fn(&str) -> bool,
+    ) {
+        for entry in witness
+            .entries()
+            .iter()
+            .filter(|entry| is_unhandled(&entry.logical_id) && entry.action != "NoModification")
+        {
             let address = self.address_of(place, &entry.logical_id, &Json::Null);
             let side = |context: &Option<Json>| {
-                let properties = context.as_ref().map(|context| Value::literal(&context["Properties"])).unwrap_or_default();
+                let properties = context
+                    .as_ref()
+                    .map(|context| Value::literal(&context["Properties"]))
+                    .unwrap_or_default();
                 Arc::new(Resource {
                     address: address.clone(),
                     logical_id: entry.logical_id.clone(),
@@ -121,24 +185,46 @@ impl Walk<'_> {
                 action,
                 certain,
                 fate: (action >= Action::Replace).then(|| entry.fate().unwrap_or_default()),
-                properties: old.as_ref().zip(new.as_ref()).map(|(old, new)| plain(&old.properties, &new.properties)).unwrap_or_default(),
+                properties: old
+                    .as_ref()
+                    .zip(new.as_ref())
+                    .map(|(old, new)| plain(&old.properties, &new.properties))
+                    .unwrap_or_default(),
                 chains: chains.clone(),
                 ..Change::default()
             };
             self.record(self.position(), change, old.as_ref(), new.as_ref(), &chains);
             if let Some(child) = witness.child(&entry.logical_id) {
-                self.take_witness_at_its_word(&place.child(&entry.logical_id, &address, None), &child, &|_| true);
+                self.take_witness_at_its_word(
+                    &place.child(&entry.logical_id, &address, None),
+                    &child,
+                    &|_| true,
+                );
             }
         }
     }
 
-    fn presence(&self, condition: &Value, old: Option<&DeployedResource>, witness: Option<&Witness>, logical_id: &str) -> Presence {
+    fn presence(
+        &self,
+        condition: &Value,
+        old: Option<&DeployedResource>,
+        witness: Option<&Witness>,
+        logical_id: &str,
+    ) -> Presence {
         let from = |present| if present { Presence::Present } else { Presence::Absent };
-        let listed = witness.filter(|witness| !witness.was_misled).map(|witness| witness.entry(logical_id).map(|entry| entry.verdict().0));
+        let listed = witness
+            .filter(|witness| !witness.was_misled)
+            .map(|witness| witness.entry(logical_id).map(|entry| entry.verdict().0));
         match (condition.as_truth(), listed) {
-            (Some(true), Some(Some(Action::Delete))) if old.is_some() && condition.causes.is_empty() => Presence::Absent,
+            (Some(true), Some(Some(Action::Delete)))
+                if old.is_some() && condition.causes.is_empty() =>
+            {
+                Presence::Absent
+            }
             (Some(truth), _) => from(truth),
-            _ if old.is_some_and(|old| compare(&old.presence, condition) == Comparison::Equal) => Presence::Present,
+            _ if old.is_some_and(|old| compare(&old.presence, condition) == Comparison::Equal) => {
+                Presence::Present
+            }
             _ if comes_from_elsewhere(&condition.causes) => Presence::Doubtful,
             (None, Some(Some(action))) => from(action != Action::Delete),
             (None, Some(None)) => from(old.is_some()),
@@ -146,7 +232,14 @@ impl Walk<'_> {
         }
     }
 
-    fn successor(&self, scope: &StackScope, evaluator: &Evaluator, (logical_id, declaration): (&str, &Json), (condition, certain): (&Value, bool), witness: Option<&Witness>) -> Result<Entry> {
+    fn successor(
+        &self,
+        scope: &StackScope,
+        evaluator: &Evaluator,
+        (logical_id, declaration): (&str, &Json),
+        (condition, certain): (&Value, bool),
+        witness: Option<&Witness>,
+    ) -> Result<Entry> {
         let old = scope.deployed.and_then(|deployed| deployed.resources.get(logical_id));
         let physical_id = old.and_then(|old| old.resource.reference.as_text());
         let mut new = scope.resource(evaluator, logical_id, declaration, physical_id);
@@ -160,17 +253,41 @@ impl Walk<'_> {
         };
         let revision = match old.zip(scope.deployed) {
             Some((old, deployed)) => {
-                let (old_text, update_policy) = (&deployed.template.resources()[logical_id], evaluator.value(&declaration["UpdatePolicy"], scope));
-                let pair = Pair { old: &old.resource, new: &new, old_text, new_text: declaration, update_policy: &update_policy, witness };
+                let (old_text, update_policy) = (
+                    &deployed.template.resources()[logical_id],
+                    evaluator.value(&declaration["UpdatePolicy"], scope),
+                );
+                let pair = Pair {
+                    old: &old.resource,
+                    new: &new,
+                    old_text,
+                    new_text: declaration,
+                    update_policy: &update_policy,
+                    witness,
+                };
                 self.revise(&pair).or_else(|| self.contents_revision(position))
             }
             None => {
-                let is_import = witness.and_then(|witness| witness.entry(logical_id)).is_some_and(|entry| entry.action == "Import");
-                let declared_before = scope.deployed.and_then(|deployed| deployed.template.resources().get(logical_id));
-                let by_condition = declared_before.is_some_and(|before| same_text(&before["Condition"], &declaration["Condition"]));
-                let chains = if by_condition && !condition.causes.is_empty() { condition.causes.clone() } else { self.edit_causes(&new.address) };
+                let is_import = witness
+                    .and_then(|witness| witness.entry(logical_id))
+                    .is_some_and(|entry| entry.action == "Import");
+                let declared_before = scope
+                    .deployed
+                    .and_then(|deployed| deployed.template.resources().get(logical_id));
+                let by_condition = declared_before.is_some_and(|before| {
+                    same_text(&before["Condition"], &declaration["Condition"])
+                });
+                let chains = if by_condition && !condition.causes.is_empty() {
+                    condition.causes.clone()
+                } else {
+                    self.edit_causes(&new.address)
+                };
                 let action = if is_import { Action::Import } else { Action::Create };
-                Some(Revision { change: Change { action, certain, chains: chains.clone(), ..Change::default() }, properties: Vec::new(), chains })
+                Some(Revision {
+                    change: Change { action, certain, chains: chains.clone(), ..Change::default() },
+                    properties: Vec::new(),
+                    chains,
+                })
             }
         };
         let Some(Revision { change, properties, chains }) = revision else {
@@ -186,7 +303,8 @@ impl Walk<'_> {
             _ => (!properties.is_empty()).then_some(ResourceEvent::Updated),
         };
         let movement = event.map(|event| Movement::new(&new.address, event, properties, &chains));
-        new.reference = scope.identifier(&new, None, Attribute::Identity, movement.as_ref(), physical_id);
+        new.reference =
+            scope.identifier(&new, None, Attribute::Identity, movement.as_ref(), physical_id);
         let resource = Arc::new(new);
         self.record(position, change, old.map(|old| &old.resource), Some(&resource), &chains);
         Ok(Entry { resource, movement, outputs })
@@ -197,7 +315,11 @@ impl Walk<'_> {
         let ledger = self.ledger();
         let contents = &ledger.plan.changes[position..];
         let causes = contents.first()?.causes.clone();
-        let change = Change { certain: contents.iter().any(|inner| inner.certain), causes, ..Change::default() };
+        let change = Change {
+            certain: contents.iter().any(|inner| inner.certain),
+            causes,
+            ..Change::default()
+        };
         Some(Revision { change, ..Revision::default() })
     }
 
@@ -206,9 +328,21 @@ impl Walk<'_> {
     }
 
     /// Completes a change from its resources, and notes what it does to later stacks' inputs.
-    fn record(&self, position: usize, mut change: Change, old: Option<&Arc<Resource>>, new: Option<&Arc<Resource>>, chains: &[Chain]) {
+    fn record(
+        &self,
+        position: usize,
+        mut change: Change,
+        old: Option<&Arc<Resource>>,
+        new: Option<&Arc<Resource>>,
+        chains: &[Chain],
+    ) {
         let Some(resource) = new.or(old) else { return };
-        let links = change.properties.iter().flat_map(|property| &property.chains).chain(&change.chains).flatten();
+        let links = change
+            .properties
+            .iter()
+            .flat_map(|property| &property.chains)
+            .chain(&change.chains)
+            .flatten();
         let causes: indexmap::IndexSet<_> = links.chain(&change.causes).cloned().collect();
         change.causes = causes.into_iter().collect();
         change.address.clone_from(&resource.address);
@@ -218,12 +352,19 @@ impl Walk<'_> {
         // A name that turns secret now was a secret before.
         let name = crate::template::spec::name_property(&resource.resource_type);
         let is_hidden = name.is_some_and(|name| resource.properties.get(name).sensitive);
-        change.physical_id = old.filter(|_| !is_hidden).and_then(|old| super::walk::if_showable(&old.reference));
+        change.physical_id =
+            old.filter(|_| !is_hidden).and_then(|old| super::walk::if_showable(&old.reference));
         (change.before, change.after) = (old.cloned(), new.cloned());
         let removed = old.filter(|_| change.certain && change.fate == Some(Fate::Deleted));
         let writes = change.action != Action::Update || !change.properties.is_empty();
         let mut ledger = self.ledger();
-        ledger.effects.record(self.env(), &self.desired.id, removed.map(|old| &**old), new.filter(|_| writes), chains);
+        ledger.effects.record(
+            self.env(),
+            &self.desired.id,
+            removed.map(|old| &**old),
+            new.filter(|_| writes),
+            chains,
+        );
         ledger.plan.changes.insert(position, change);
     }
 }

@@ -81,7 +81,14 @@ pub struct Place {
 
 impl<'a> Walk<'a> {
     pub fn new(desired: &'a DesiredStack, around: Surroundings<'a>) -> Self {
-        Self { desired, around, rereads_references: false, tags_move: false, expands: false, ledger: RefCell::default() }
+        Self {
+            desired,
+            around,
+            rereads_references: false,
+            tags_move: false,
+            expands: false,
+            ledger: RefCell::default(),
+        }
     }
 
     pub fn finish(self) -> Ledger {
@@ -98,7 +105,12 @@ impl<'a> Walk<'a> {
 
     pub fn root(&self, stack: Option<Arc<DeployedStack>>) -> Place {
         let Env { account, region, .. } = self.env();
-        Place { key: format!("{account}/{region}/{}", self.desired.name), address: self.desired.id.clone(), depth: 0, stack }
+        Place {
+            key: format!("{account}/{region}/{}", self.desired.name),
+            address: self.desired.path().to_owned(),
+            depth: 0,
+            stack,
+        }
     }
 
     pub fn obstacle(&self, obstacle: Obstacle) {
@@ -110,7 +122,11 @@ impl<'a> Walk<'a> {
 
     pub fn unverified(&self, address: &str, what: String, why: &str) {
         self.ledger().unproved = true;
-        self.obstacle(Obstacle::Unverified { address: address.to_owned(), what, why: self.around.secrets.scrub(why) });
+        self.obstacle(Obstacle::Unverified {
+            address: address.to_owned(),
+            what,
+            why: self.around.secrets.scrub(why),
+        });
     }
 
     /// Records an input that a saved plan holds to. A sensitive one counts by its version.
@@ -126,8 +142,10 @@ impl<'a> Walk<'a> {
 
     /// Why a resource's text differs: refreshed lookups, or else an edit.
     pub fn edit_causes(&self, address: &str) -> Vec<Chain> {
-        let refreshes = self.around.refreshes.iter().filter(|refresh| refresh.addresses.contains(address));
-        let chains: Vec<_> = refreshes.map(|refresh| vec![Cause::Context { key: refresh.key.clone() }]).collect();
+        let refreshes =
+            self.around.refreshes.iter().filter(|refresh| refresh.addresses.contains(address));
+        let chains: Vec<_> =
+            refreshes.map(|refresh| vec![Cause::Context { key: refresh.key.clone() }]).collect();
         if chains.is_empty() { vec![vec![Cause::Code]] } else { chains }
     }
 
@@ -136,8 +154,13 @@ impl<'a> Walk<'a> {
             [only] => Some(only.as_str()),
             // Nested stacks may use one logical id twice; the shallowest inside this stack is its own.
             several => {
-                let stem = place.address.rsplit_once(".NestedStack/").map_or(place.address.as_str(), |(stem, _)| stem);
-                let inside = several.iter().filter(|path| path.strip_prefix(stem).is_some_and(|rest| rest.starts_with('/')));
+                let stem = place
+                    .address
+                    .rsplit_once(".NestedStack/")
+                    .map_or(place.address.as_str(), |(stem, _)| stem);
+                let inside = several.iter().filter(|path| {
+                    path.strip_prefix(stem).is_some_and(|rest| rest.starts_with('/'))
+                });
                 inside.min_by_key(|path| path.matches('/').count()).map(String::as_str)
             }
         };
@@ -151,8 +174,18 @@ impl<'a> Walk<'a> {
 }
 
 impl Place {
-    pub fn child(&self, logical_id: &str, address: &str, stack: Option<Arc<DeployedStack>>) -> Self {
-        Self { key: format!("{}/{logical_id}", self.key), address: address.to_owned(), depth: self.depth + 1, stack }
+    pub fn child(
+        &self,
+        logical_id: &str,
+        address: &str,
+        stack: Option<Arc<DeployedStack>>,
+    ) -> Self {
+        Self {
+            key: format!("{}/{logical_id}", self.key),
+            address: address.to_owned(),
+            depth: self.depth + 1,
+            stack,
+        }
     }
 
     pub fn nested_in(&self) -> Option<String> {

@@ -43,8 +43,10 @@ pub struct Testimony<'a> {
 
 impl<'a> Witness<'a> {
     pub fn new(change_set: &'a ChangeSet, is_final: bool) -> Option<Self> {
-        let entries = change_set.changes.iter().map(|entry| (entry.logical_id.as_str(), entry)).collect();
-        let was_misled = change_set.parameters.values().any(|parameter| parameter.value.contains(PLACEHOLDER));
+        let entries =
+            change_set.changes.iter().map(|entry| (entry.logical_id.as_str(), entry)).collect();
+        let was_misled =
+            change_set.parameters.values().any(|parameter| parameter.value.contains(PLACEHOLDER));
         let witness = Self { change_set: Some(change_set), entries, was_misled, is_final };
         (!matches!(change_set.outcome, Outcome::Failed { .. })).then_some(witness)
     }
@@ -74,17 +76,39 @@ impl<'a> Witness<'a> {
     }
 
     /// `expression` is the field's text in the new template.
-    pub fn testimony(&self, logical_id: &str, field: &str, is_property: bool, expression: &Json) -> Testimony<'a> {
+    pub fn testimony(
+        &self,
+        logical_id: &str,
+        field: &str,
+        is_property: bool,
+        expression: &Json,
+    ) -> Testimony<'a> {
         let Some(entry) = self.entry(logical_id) else { return Testimony::default() };
-        let details: Vec<_> = entry.details.iter().filter(|detail| field_of(detail) == Some((field, is_property))).collect();
-        let pick = |context: &'a Option<Json>| context.as_ref().map(|context| if is_property { &context["Properties"][field] } else { &context[field] });
+        let details: Vec<_> = entry
+            .details
+            .iter()
+            .filter(|detail| field_of(detail) == Some((field, is_property)))
+            .collect();
+        let pick = |context: &'a Option<Json>| {
+            context.as_ref().map(|context| {
+                if is_property { &context["Properties"][field] } else { &context[field] }
+            })
+        };
         let (before, after) = (pick(&entry.before), pick(&entry.after));
-        let readable = |json: Option<&Json>| json.filter(|json| !holds(json, &UNRESOLVED) && !holds(json, &UNREADABLE)).map(Value::literal);
+        let readable = |json: Option<&Json>| {
+            json.filter(|json| !holds(json, &UNRESOLVED) && !holds(json, &UNREADABLE))
+                .map(Value::literal)
+        };
         // A new name for the same value from another stack is reported as an edit.
-        let reads_elsewhere = ["Fn::ImportValue", "Fn::GetStackOutput"].iter().any(|function| !calls(expression, function).is_empty());
+        let reads_elsewhere = ["Fn::ImportValue", "Fn::GetStackOutput"]
+            .iter()
+            .any(|function| !calls(expression, function).is_empty());
         let is_direct = |detail: &&Detail| {
             detail.evaluation.as_deref() != Some("Dynamic")
-                && matches!(detail.source.as_deref(), None | Some("DirectModification" | "ParameterReference"))
+                && matches!(
+                    detail.source.as_deref(),
+                    None | Some("DirectModification" | "ParameterReference")
+                )
         };
         Testimony {
             is_definite: !self.was_misled && !reads_elsewhere && details.iter().any(is_direct),
@@ -107,7 +131,9 @@ impl Testimony<'_> {
             && match self.before.as_ref().zip(self.after.as_ref()) {
                 Some((before, after)) if compare(before, after) == Comparison::Different => true,
                 Some(_) => self.is_definite && evaluated != Comparison::Equal,
-                None => self.is_definite && (!self.is_unresolved || evaluated == Comparison::Lookalike),
+                None => {
+                    self.is_definite && (!self.is_unresolved || evaluated == Comparison::Lookalike)
+                }
             }
     }
 
@@ -134,7 +160,11 @@ pub fn field_of(detail: &Detail) -> Option<(&str, bool)> {
 impl ResourceChange {
     /// `Replacement` is noise on anything but a modification.
     pub fn impact(&self) -> Impact {
-        match self.replacement.as_deref().filter(|_| !matches!(&*self.action, "Add" | "Import" | "Remove")) {
+        match self
+            .replacement
+            .as_deref()
+            .filter(|_| !matches!(&*self.action, "Add" | "Import" | "Remove"))
+        {
             Some("True") => Impact::Replaces,
             Some("Conditional") => Impact::MayReplace,
             _ => Impact::InPlace,
