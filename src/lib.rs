@@ -5,6 +5,7 @@
 
 pub mod aws;
 pub mod cdk;
+pub mod checks;
 pub mod commands;
 pub mod entry;
 pub mod environment;

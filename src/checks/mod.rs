@@ -1,0 +1,63 @@
+//! Turns a plan into findings, one file for each family. Policy decides what they weigh.
+
+mod context;
+mod custom;
+mod data;
+mod exports;
+mod fixed;
+mod modules;
+mod moves;
+mod names;
+mod obstacles;
+mod removals;
+mod replacements;
+mod routine;
+mod safeguards;
+mod scope;
+mod security;
+mod stack;
+mod stack_policy;
+mod subnets;
+mod tables;
+mod values;
+mod words;
+
+use globset::GlobSet;
+
+use self::moves::Moves;
+use self::names::Vacated;
+use self::scope::Scope;
+use crate::plan::model::Plan;
+use crate::review::Finding;
+
+/// The lookups' findings, then each stack's in deploy order, by kind and then in the plan's order.
+/// `stateful` holds the types that policy adds to those that hold data.
+pub fn findings(plan: &Plan, stateful: &GlobSet) -> Vec<Finding> {
+    let scopes: Vec<_> = (plan.stacks.iter().enumerate())
+        .map(|(order, stack)| Scope { stack, order, stateful })
+        .collect();
+    let moves = Moves::new(&scopes);
+    let vacated = Vacated::new(&scopes);
+
+    let mut findings: Vec<_> = plan.context.iter().filter_map(context::check).collect();
+    for &scope in &scopes {
+        let families = [
+            stack::check(scope),
+            obstacles::check(scope),
+            removals::check(scope, &moves),
+            replacements::check(scope),
+            names::check(scope, &vacated),
+            fixed::check(scope),
+            tables::check(scope),
+            subnets::check(scope),
+            modules::check(scope),
+            stack_policy::check(scope),
+            safeguards::check(scope),
+            security::check(scope),
+        ];
+        let start = findings.len();
+        findings.extend(families.into_iter().flatten());
+        findings[start..].sort_by_key(|finding| finding.code);
+    }
+    findings
+}

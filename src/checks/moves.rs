@@ -1,0 +1,131 @@
+//! Finds the new resource that takes the place of a removed stateful one.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::names;
+use super::scope::Scope;
+use super::values::{Key, family};
+use crate::plan::model::{Action, Change};
+use crate::template::compare::{Comparison, compare};
+use crate::template::spec::{self, Edit, Impact};
+use crate::template::value::Value;
+
+/// How many lookalikes are tried for one removal, which keeps a mass removal linear.
+const MOST_TRIED: usize = 32;
+
+#[derive(Clone, Copy)]
+pub struct Placed<'a> {
+    pub scope: Scope<'a>,
+    pub change: &'a Change,
+}
+
+/// What an added and a removed resource may have in common, the strongest sign first.
+#[derive(Clone, Copy, PartialEq)]
+enum Likeness {
+    PhysicalName,
+    Address,
+    ConstructId,
+    Properties,
+    ConstructIdInAnyStack,
+    Type,
+}
+
+/// Successors, by the stack's order and the removed resource's address and logical id.
+pub struct Moves<'a>(HashMap<(usize, &'a str, &'a str), Placed<'a>>);
+
+impl<'a> Moves<'a> {
+    pub fn new(scopes: &[Scope<'a>]) -> Self {
+        use Likeness::*;
+        let with = |actions| {
+            scopes.iter().flat_map(move |&scope| {
+                scope.changes(actions).map(move |change| Placed { scope, change })
+            })
+        };
+        // A stack whose first deploy failed has never served, so nothing moves out of it.
+        let mut removed: Vec<_> = with(&[Action::Delete])
+            .filter(|old| old.scope.holds_data(old.change) && !old.scope.starts_afresh())
+            .collect();
+        let mut added: Vec<_> = with(&[Action::Create, Action::Import]).map(Some).collect();
+        let mut moves = HashMap::new();
+        for likeness in
+            [PhysicalName, Address, ConstructId, Properties, ConstructIdInAnyStack, Type]
+        {
+            if removed.is_empty() {
+                break;
+            }
+            let mut alike: HashMap<_, VecDeque<_>> = HashMap::new();
+            for (index, new) in added.iter().enumerate() {
+                let key = new.and_then(|new| likeness.key(new, new.change.new_properties()));
+                if let (Some(key), Some(new)) = (key, new) {
+                    alike.entry(key).or_default().push_back((index, *new));
+                }
+            }
+            removed.retain(|old| {
+                let key = likeness.key(*old, old.change.old_properties());
+                let found = key.and_then(|key| alike.get_mut(&key)).and_then(|candidates| {
+                    let fits = |(_, new): &(_, Placed)| {
+                        likeness.is_proof() || could_be_one(old.change, new.change)
+                    };
+                    candidates.remove(candidates.iter().take(MOST_TRIED).position(fits)?)
+                });
+                let Some((index, new)) = found else { return true };
+                added[index] = None;
+                moves.insert(id(*old), new);
+                false
+            });
+        }
+        Self(moves)
+    }
+
+    pub fn successor(&self, scope: Scope<'a>, change: &'a Change) -> Option<Placed<'a>> {
+        self.0.get(&id(Placed { scope, change })).copied()
+    }
+}
+
+fn id<'a>(old: Placed<'a>) -> (usize, &'a str, &'a str) {
+    (old.scope.order, &old.change.address, &old.change.logical_id)
+}
+
+impl Likeness {
+    fn is_proof(self) -> bool {
+        matches!(self, Self::PhysicalName | Self::Address)
+    }
+
+    fn key<'a>(
+        self,
+        Placed { scope, change }: Placed<'a>,
+        properties: &Value,
+    ) -> Option<([&'a str; 2], &'a str, Option<usize>, Key)> {
+        // Every function has a log group, so one function out and another in would look like a move.
+        let needs_proof =
+            change.resource_type == "AWS::Logs::LogGroup" || change.action == Action::Import;
+        if needs_proof && !self.is_proof() {
+            return None;
+        }
+        let construct_id = || Key::Text(change.address.rsplit('/').next().unwrap_or("").to_owned());
+        let (stack, key) = match self {
+            Self::PhysicalName => (None, names::key(&change.resource_type, properties)?),
+            Self::Address => (None, Key::Text(change.address.clone())),
+            Self::ConstructId => (Some(scope.order), construct_id()),
+            Self::Properties => (Some(scope.order), Key::of(properties)),
+            Self::ConstructIdInAnyStack => (None, construct_id()),
+            Self::Type => (Some(scope.order), Key::All(Vec::new())),
+        };
+        Some((scope.environment(), family(&change.resource_type), stack, key))
+    }
+}
+
+/// False if they plainly differ in something that defines a resource, such as its name or its keys.
+/// A reference to another new resource proves nothing: that one may have moved along with it.
+fn could_be_one(old: &Change, new: &Change) -> bool {
+    let (old_properties, new_properties) = (old.old_properties(), new.new_properties());
+    old_properties.fields().chain(new_properties.fields()).all(|(name, _)| {
+        let (before, after) = (old_properties.get(name), new_properties.get(name));
+        let update_policy = Value::absent();
+        let edit =
+            Edit { keys: &[name], before, after, old_properties, new_properties, update_policy };
+        !after.is_known()
+            || compare(before, after) != Comparison::Different
+            || spec::effect(&old.resource_type, &edit).impact != Impact::Replaces
+    })
+}

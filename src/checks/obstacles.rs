@@ -1,0 +1,91 @@
+//! What the planner ran into, as findings.
+
+use super::exports;
+use super::scope::Scope;
+use super::words::quoted;
+use crate::plan::model::Obstacle;
+use crate::review::{Code, Finding};
+
+pub fn check(scope: Scope) -> Vec<Finding> {
+    scope.stack.obstacles.iter().map(|obstacle| finding(scope, obstacle)).collect()
+}
+
+fn finding(scope: Scope, obstacle: &Obstacle) -> Finding {
+    let stack = &scope.stack.name;
+    let fails = |address: &str, message: String| scope.finding(Code::WillFail, address, message);
+    let stack_fails = |message: String| scope.about_stack(Code::WillFail, message);
+    match obstacle {
+        Obstacle::ParameterWithoutValue { address, name } => {
+            fails(address, format!("parameter {name} has no value and no default"))
+                .next(format!("give it one with --parameters {stack}:{name}=VALUE"))
+        }
+        Obstacle::SsmMissing { address, name } => {
+            let [account, region] = scope.environment();
+            fails(address, format!("SSM {name} does not exist in {account}/{region}")).next(
+                format!(
+                    "correct the name, or create it with `aws ssm put-parameter --name {}`",
+                    quoted(name)
+                ),
+            )
+        }
+        Obstacle::SsmSecure { address, name } => {
+            fails(address, format!("SSM {name} is a SecureString, which cannot be read this way"))
+                .next("use an ssm-secure dynamic reference (SecretValue.ssmSecure), or a String")
+        }
+        Obstacle::ExportInUse { export, removed, certain, importers } => {
+            exports::in_use(scope, export, *removed, *certain, importers)
+        }
+        Obstacle::ImportMissing { export } => {
+            stack_fails(format!("it imports {export}, which no stack will export by then"))
+                .next("deploy the stack that exports it first, or correct the name")
+        }
+        Obstacle::OutputMissing { producer, output, reader } => stack_fails(format!(
+            "{reader} reads the output {output} of {producer}, which will not be there"
+        ))
+        .next(format!("keep the output in {producer} until {reader} no longer reads it")),
+        Obstacle::Status { status } => {
+            stack_fails(format!("the stack is in {status}, where it cannot be changed"))
+                .next(way_out_of(status, &scope.stack.id))
+        }
+        Obstacle::Protected => stack_fails("termination protection forbids deleting it".to_owned())
+            .next(format!(
+                "lift it with `aws cloudformation update-termination-protection \
+                 --no-enable-termination-protection --stack-name {stack}`"
+            )),
+        Obstacle::ChangeSetFailed { reason, details } => {
+            let all: Vec<_> = [reason].into_iter().chain(details).map(|it| sentence(it)).collect();
+            stack_fails(format!("CloudFormation refuses the change set: {}", all.join("; ")))
+                .next("correct what it names, and plan again")
+        }
+        Obstacle::Pending { address, name, version, secure } => {
+            let service = if *secure { "ssm-secure" } else { "ssm" };
+            let message = format!(
+                "SSM {name} has moved to version {version}, and this deploy does not pick it up"
+            );
+            scope.finding(Code::Pending, address, message).next(format!(
+                "name the version, as in {{{{resolve:{service}:{name}:{version}}}}}, \
+                 or make another change to this resource"
+            ))
+        }
+        Obstacle::Unverified { address, what, why } => {
+            let message = format!("{what} could not be checked: {}", sentence(why));
+            let change = scope.stack.changes.iter().find(|change| change.address == *address);
+            let resource_type = change.map(|change| change.resource_type.clone());
+            Finding { resource_type, ..scope.finding(Code::Unverified, address, message) }
+        }
+    }
+}
+
+fn way_out_of(status: &str, id: &str) -> String {
+    let id = quoted(id);
+    match status {
+        _ if status.ends_with("_IN_PROGRESS") => "wait for the running operation to end".to_owned(),
+        "DELETE_FAILED" => format!("finish deleting it with `cdk destroy {id}`"),
+        _ => format!("bring it back to a stable state with `cdk rollback {id}`"),
+    }
+}
+
+/// Someone else's sentence, fit to stand inside ours.
+fn sentence(text: &str) -> &str {
+    text.trim().trim_end_matches('.')
+}

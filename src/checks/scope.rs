@@ -1,0 +1,103 @@
+//! The stack that a check looks at, and how it writes a finding there.
+
+use globset::GlobSet;
+
+use super::custom;
+use crate::plan::model::{Action, Change, Fate, Resource, StackAction, StackPlan};
+use crate::review::{Code, Finding};
+use crate::template::spec;
+use crate::template::value::Value;
+
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub stack: &'a StackPlan,
+    /// Its place in the deploy order.
+    pub order: usize,
+    pub stateful: &'a GlobSet,
+}
+
+impl<'a> Scope<'a> {
+    pub fn finding(self, code: Code, address: &str, message: impl Into<String>) -> Finding {
+        Finding {
+            code,
+            address: address.to_owned(),
+            message: message.into(),
+            next_step: None,
+            stack: self.stack.id.clone(),
+            account: self.stack.account.clone(),
+            region: self.stack.region.clone(),
+            resource_type: None,
+            lookup: None,
+        }
+    }
+
+    pub fn about_stack(self, code: Code, message: impl Into<String>) -> Finding {
+        self.finding(code, &self.stack.id, message)
+    }
+
+    pub fn about(self, change: &Change, code: Code, message: impl Into<String>) -> Finding {
+        let resource_type = Some(change.resource_type.clone());
+        Finding { resource_type, ..self.finding(code, &change.address, message) }
+    }
+
+    /// The changes with one of `actions`. A nested stack is judged by its contents, not as one.
+    pub fn changes(self, actions: &'a [Action]) -> impl Iterator<Item = &'a Change> {
+        self.stack.changes.iter().filter(|change| {
+            actions.contains(&change.action)
+                && !change.is_nested_stack()
+                && !change.is_cdk_metadata()
+        })
+    }
+
+    /// Every resource as it is deployed, with its change if it has one.
+    pub fn deployed(self) -> impl Iterator<Item = (&'a Resource, Option<&'a Change>)> {
+        let changed = self.stack.changes.iter();
+        let changed = changed.filter_map(|change| Some((change.before.as_deref()?, Some(change))));
+        changed.chain(self.stack.kept.iter().map(|kept| (&**kept, None)))
+    }
+
+    /// Whether the old stack is gone before the new one is made, unlike in an update.
+    pub fn starts_afresh(self) -> bool {
+        self.stack.action == StackAction::Recreate
+    }
+
+    pub fn environment(self) -> [&'a str; 2] {
+        [&self.stack.account, &self.stack.region]
+    }
+
+    pub fn holds_data(self, change: &Change) -> bool {
+        spec::holds_data(&change.resource_type, change.old_properties())
+            || custom::owns_data(change)
+            || self.stateful.is_match(&change.resource_type)
+    }
+}
+
+impl Finding {
+    pub(super) fn next(self, step: impl Into<String>) -> Self {
+        Self { next_step: Some(step.into()), ..self }
+    }
+}
+
+impl Change {
+    pub(super) fn old_properties(&self) -> &Value {
+        self.before.as_ref().map_or(Value::absent(), |resource| &resource.properties)
+    }
+
+    pub(super) fn new_properties(&self) -> &Value {
+        self.after.as_ref().map_or(Value::absent(), |resource| &resource.properties)
+    }
+
+    pub(super) fn is_retained(&self) -> bool {
+        self.fate == Some(Fate::Retained)
+    }
+
+    /// Whether it surely makes a new physical resource.
+    pub(super) fn makes_one(&self) -> bool {
+        self.certain && matches!(self.action, Action::Create | Action::Replace)
+    }
+
+    /// Whether the deployed resource leaves the stack, or may.
+    pub(super) fn lets_one_go(&self) -> bool {
+        matches!(self.action, Action::Delete | Action::Replace)
+    }
+}
