@@ -7,6 +7,7 @@ pub mod aws;
 pub mod cdk;
 pub mod checks;
 pub mod commands;
+pub mod context;
 pub mod entry;
 pub mod environment;
 pub mod error;

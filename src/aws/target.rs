@@ -27,6 +27,10 @@ impl Target {
             .replace("${AWS::Partition}", &self.env.partition)
     }
 
+    pub fn lookup_role(&self) -> Option<&Role> {
+        self.lookup_role.as_ref()
+    }
+
     pub(super) fn fill_role(&self, role: &Role) -> Role {
         Role { arn: self.fill(&role.arn), ..role.clone() }
     }

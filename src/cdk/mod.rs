@@ -8,6 +8,7 @@ pub mod interrupt;
 pub mod json_file;
 pub mod locate;
 pub mod lock;
+pub mod lookups;
 pub mod options;
 pub mod process;
 pub mod select;

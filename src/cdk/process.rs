@@ -210,7 +210,10 @@ impl Call {
             (Streams::Capture, _) => {
                 command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped())
             }
-            (_, Some(Filter { ci: true, .. })) => command.stdout(Stdio::piped()),
+            // Errors go to stderr even in CI mode.
+            (_, Some(Filter { ci: true, .. })) => {
+                command.stdout(Stdio::piped()).stderr(Stdio::piped())
+            }
             (_, Some(Filter { ci: false, .. })) => command.stderr(Stdio::piped()),
             (_, None) => &mut command,
         };

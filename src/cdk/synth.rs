@@ -86,7 +86,7 @@ fn open(settings: &Settings, was_ready: bool) -> Result<Synthesis> {
 }
 
 /// What only `cdk synth` says, even with `--quiet`, and would mislead in a deploy.
-fn is_advice(line: &str) -> bool {
+pub fn is_advice(line: &str) -> bool {
     line.starts_with("Successfully synthesized to ")
         || line.starts_with("Supply a stack id (")
         || line.ends_with("Run 'cdk flags --unstable=flags' to learn more.")

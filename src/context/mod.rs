@@ -1,0 +1,14 @@
+//! Cached lookups: what a key asks, whether its answer moved, and what that does to templates.
+//!
+//! Reads no file and makes no call; `commands::freshness` does.
+
+pub mod answer;
+pub mod effect;
+pub mod file;
+pub mod key;
+#[cfg(test)]
+mod tests;
+pub mod value;
+
+/// Context keys and their values, in a file's order.
+pub type Values = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,102 @@
+//! Compares a lookup's cached value with its live one.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
+
+use super::Values;
+use super::key::Key;
+use crate::template::secrets::Secrets;
+use crate::template::value::Value;
+
+/// The fields that tell a list's items apart: of subnets, subnet groups and Cloud Control results.
+const IDENTIFIERS: &[&str] = &["subnetId", "name", "Identifier"];
+
+/// Lists come in whatever order AWS gave, so their order does not count.
+pub fn same(cached: &Json, live: &Json) -> bool {
+    outline(cached) == outline(live)
+}
+
+/// The value for a report: in a fixed order, with items under their ids and secrets marked.
+pub fn marked(key: &str, value: &Json, secrets: &Secrets) -> Value {
+    fn mark(value: &Json, secrets: &Secrets) -> Value {
+        match value {
+            Json::Array(items) => Value::list(items.iter().map(|item| mark(item, secrets))),
+            Json::Object(fields) => Value::map(fields.iter().map(|(name, field)| {
+                let field = mark(field, secrets);
+                (name.clone(), if secrets.is_secret_name(name) { field.concealed() } else { field })
+            })),
+            Json::String(text) if secrets.occur_in(text) => Value::literal(value).concealed(),
+            _ => Value::literal(value),
+        }
+    }
+    let value = mark(&outline(value), secrets);
+    let named_secret = |key: Key| key.parameter_name().is_some_and(|name| secrets.is_masked(name));
+    if secrets.is_secret_name(key) || Key::parse(key).is_some_and(named_secret) {
+        return value.concealed();
+    }
+    value
+}
+
+/// Remembers the sensitive texts of any context entry, a lookup or not.
+pub fn remember_secrets(key: &str, value: &Json, secrets: &mut Secrets) {
+    fn remember(value: &Value, secrets: &mut Secrets) {
+        // A feature flag about secrets is not one.
+        let text = value.as_text().filter(|text| !matches!(*text, "true" | "false"));
+        if let Some(text) = text.filter(|_| value.sensitive) {
+            secrets.remember(text);
+        }
+        value.children().for_each(|child| remember(child, secrets));
+    }
+    remember(&marked(key, value, secrets), secrets);
+}
+
+/// Every non-empty string in a value.
+pub fn texts(value: &Json) -> BTreeSet<&str> {
+    match value {
+        Json::String(text) if !text.is_empty() => BTreeSet::from([text.as_str()]),
+        Json::Array(items) => items.iter().flat_map(texts).collect(),
+        Json::Object(fields) => fields.values().flat_map(texts).collect(),
+        _ => BTreeSet::new(),
+    }
+}
+
+/// The strings of `value` that `other` lacks.
+pub fn texts_only_in(value: &Json, other: &Json) -> Vec<String> {
+    texts(value).difference(&texts(other)).map(|&text| text.to_owned()).collect()
+}
+
+/// Whether one of `wanted` stands in a string of `value`, other than inside a longer word.
+pub fn mentions(value: &Json, wanted: &[String]) -> bool {
+    let stands_in = |text: &str, word: &String| {
+        text.match_indices(word.as_str()).any(|(at, _)| {
+            !text[..at].ends_with(char::is_alphanumeric)
+                && !text[at + word.len()..].starts_with(char::is_alphanumeric)
+        })
+    };
+    texts(value).into_iter().any(|text| wanted.iter().any(|word| stands_in(text, word)))
+}
+
+fn outline(value: &Json) -> Json {
+    match value {
+        Json::Array(items) => {
+            let mut items: Vec<Json> = items.iter().map(outline).collect();
+            items.sort_by_cached_key(Json::to_string);
+            IDENTIFIERS.iter().find_map(|field| by_id(&items, field)).unwrap_or(items.into())
+        }
+        Json::Object(fields) => {
+            let mut fields: Values =
+                fields.iter().map(|(name, field)| (name.clone(), outline(field))).collect();
+            fields.sort_keys();
+            fields.into()
+        }
+        _ => value.clone(),
+    }
+}
+
+/// The items by their `field`, if each has one of its own.
+fn by_id(items: &[Json], field: &str) -> Option<Json> {
+    let entry = |item: &Json| Some((item.get(field)?.as_str()?.to_owned(), item.clone()));
+    let named: Values = items.iter().map(entry).collect::<Option<_>>()?;
+    (!items.is_empty() && named.len() == items.len()).then(|| named.into())
+}
