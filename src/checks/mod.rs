@@ -19,8 +19,12 @@ mod stack;
 mod stack_policy;
 mod subnets;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod values;
 mod words;
+
+use std::collections::HashSet;
 
 use globset::GlobSet;
 
@@ -28,7 +32,7 @@ use self::moves::Moves;
 use self::names::Vacated;
 use self::scope::Scope;
 use crate::plan::model::Plan;
-use crate::review::Finding;
+use crate::review::{Code, Finding};
 
 /// The lookups' findings, then each stack's in deploy order, by kind and then in the plan's order.
 /// `stateful` holds the types that policy adds to those that hold data.
@@ -59,5 +63,10 @@ pub fn findings(plan: &Plan, stateful: &GlobSet) -> Vec<Finding> {
         findings.extend(families.into_iter().flatten());
         findings[start..].sort_by_key(|finding| finding.code);
     }
+
+    // A removal that turns out to lose something is not also a plain one.
+    let losses = findings.iter().filter(|finding| finding.code == Code::DataLoss);
+    let losses: HashSet<_> = losses.map(|finding| finding.address.clone()).collect();
+    findings.retain(|finding| finding.code != Code::Delete || !losses.contains(&finding.address));
     findings
 }

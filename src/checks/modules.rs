@@ -5,7 +5,7 @@ use super::values::Key;
 use super::words::will_or_may;
 use crate::plan::model::{Action, Change, Resource};
 use crate::review::{Code, Finding};
-use crate::template::value::{Kind, Nature, Value};
+use crate::template::value::{Kind, Value};
 
 const VERSION: &str = "AWS::CloudFormation::ModuleVersion";
 const DEFAULT: &str = "AWS::CloudFormation::ModuleDefaultVersion";
@@ -57,9 +57,12 @@ impl Registry<'_> {
 
     /// The latest word on the default decides. With none, the version is taken to be it.
     fn stays_default(&self, version: &Resource, module: &Value) -> bool {
-        self.all()
-            .find(|it| it.resource_type == DEFAULT && self.may_concern(it, module))
-            .is_none_or(|default| names_version(default, version))
+        let latest = self
+            .all()
+            .enumerate()
+            .find(|(_, it)| it.resource_type == DEFAULT && self.may_concern(it, module));
+        latest
+            .is_none_or(|(index, default)| names_version(default, version, index < self.new.len()))
     }
 
     /// The new resources first.
@@ -85,14 +88,15 @@ impl Registry<'_> {
 }
 
 /// Whether a `ModuleDefaultVersion` names the deployed `version`.
-fn names_version(default: &Resource, version: &Resource) -> bool {
+fn names_version(default: &Resource, version: &Resource, is_new: bool) -> bool {
     let (arn, id) = (default.properties.get("Arn"), default.properties.get("VersionId"));
     let given = if arn.is_set() { arn } else { id };
     match (&given.kind, version.reference.as_text()) {
         _ if same(given, &version.reference) => true,
         (Kind::Text(id), Some(arn)) => arn.rsplit('/').next() == Some(id),
+        // In the new template, an attribute of that logical id is its replacement's.
         (Kind::Unknown(attribute), _) => {
-            !matches!(attribute.nature, Nature::New { .. })
+            !is_new
                 && attribute.label.split('.').next().is_some_and(|owner| {
                     owner == version.logical_id || version.address.ends_with(&format!("/{owner}"))
                 })

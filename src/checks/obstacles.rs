@@ -1,5 +1,7 @@
 //! What the planner ran into, as findings.
 
+use std::collections::HashMap;
+
 use super::exports;
 use super::scope::Scope;
 use super::words::quoted;
@@ -7,7 +9,14 @@ use crate::plan::model::Obstacle;
 use crate::review::{Code, Finding};
 
 pub fn check(scope: Scope) -> Vec<Finding> {
-    scope.stack.obstacles.iter().map(|obstacle| finding(scope, obstacle)).collect()
+    let changed = scope.stack.changes.iter().map(|it| (&it.address, &it.resource_type));
+    let kept = scope.stack.kept.iter().map(|it| (&it.address, &it.resource_type));
+    let types: HashMap<_, _> = changed.chain(kept).collect();
+    let typed = |finding: Finding| Finding {
+        resource_type: types.get(&finding.address).copied().cloned(),
+        ..finding
+    };
+    scope.stack.obstacles.iter().map(|obstacle| typed(finding(scope, obstacle))).collect()
 }
 
 fn finding(scope: Scope, obstacle: &Obstacle) -> Finding {
@@ -69,9 +78,7 @@ fn finding(scope: Scope, obstacle: &Obstacle) -> Finding {
         }
         Obstacle::Unverified { address, what, why } => {
             let message = format!("{what} could not be checked: {}", sentence(why));
-            let change = scope.stack.changes.iter().find(|change| change.address == *address);
-            let resource_type = change.map(|change| change.resource_type.clone());
-            Finding { resource_type, ..scope.finding(Code::Unverified, address, message) }
+            scope.finding(Code::Unverified, address, message)
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use super::scope::Scope;
 use super::words::{is_or_may_be, listed};
-use crate::plan::model::{Change, Fate, Resource, Setting};
+use crate::plan::fate;
+use crate::plan::model::{Change, Resource, Setting};
 use crate::review::{Code, Finding};
 use crate::template::compare::compare;
 use crate::template::spec;
@@ -47,8 +48,8 @@ fn weakened(scope: Scope, change: &Change) -> Option<Finding> {
         });
     let policies = policies(old).into_iter().zip(policies(new));
     let policies = policies.filter_map(|((name, before), (_, after))| {
-        let lowered =
-            compare(&before, &after).may_differ() && keeps(new, &after) < keeps(old, &before);
+        let lowered = compare(&before, &after).may_differ()
+            && fate::under(new, &after) < fate::under(old, &before);
         let verb = is_or_may_be(after.is_known());
         lowered.then(|| format!("{name} {verb} weakened from {before} to {after}"))
     });
@@ -99,12 +100,4 @@ fn policies(resource: &Resource) -> [(&'static str, Value); 2] {
         ("DeletionPolicy", or(&resource.deletion_policy, on_delete)),
         ("UpdateReplacePolicy", or(&resource.update_replace_policy, "Delete")),
     ]
-}
-
-fn keeps(resource: &Resource, policy: &Value) -> Fate {
-    match policy.as_text() {
-        Some("Retain" | "RetainExceptOnCreate") => Fate::Retained,
-        Some("Snapshot") if spec::can_snapshot(&resource.resource_type) => Fate::Snapshotted,
-        _ => Fate::Deleted,
-    }
 }

@@ -15,7 +15,7 @@ pub fn of_replacement(old: &Resource, new: &Resource) -> Fate {
     under(old, &old.update_replace_policy).min(under(new, &new.update_replace_policy))
 }
 
-fn under(resource: &Resource, policy: &Value) -> Fate {
+pub fn under(resource: &Resource, policy: &Value) -> Fate {
     match policy.as_text() {
         Some("Retain" | "RetainExceptOnCreate") => Fate::Retained,
         Some("Snapshot") if spec::can_snapshot(&resource.resource_type) => Fate::Snapshotted,

@@ -9,7 +9,7 @@ pub mod difference;
 mod effects;
 mod exports;
 mod facts;
-mod fate;
+pub mod fate;
 #[cfg(test)]
 pub mod fixture;
 mod inputs;
