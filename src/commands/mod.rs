@@ -1,31 +1,70 @@
-//! The guarded commands.
+//! The guarded commands: they wire the other modules together, prompt, and show progress.
 
+mod console;
+mod deploy;
+mod desired;
+mod destroy;
+mod diff;
+mod flags;
+mod gate;
 mod own;
 mod policy_files;
+mod previews;
+mod session;
+mod start;
+mod survey;
+mod watch;
 
+use std::io::Write;
 use std::process::ExitCode;
 
+use self::session::Session;
 use crate::cdk::arguments::{Command, Invocation};
 use crate::environment::Environment;
-use crate::error::Error;
+use crate::error::{Error, Result};
 
 pub fn run(invocation: Invocation, environment: Environment) -> ExitCode {
-    if invocation.command == Command::Own {
-        let runtime = tokio::runtime::Runtime::new().map_err(|cause| Error::new(cause.to_string()));
-        let done =
-            runtime.and_then(|runtime| runtime.block_on(own::run(&invocation, &environment)));
-        return done.map_or_else(|error| report(&error), |()| ExitCode::SUCCESS);
-    }
-    report(&Error::new(format!("{} is not available", invocation.command.name())))
+    let runtime = match tokio::runtime::Runtime::new() {
+        Ok(runtime) => runtime,
+        Err(cause) => return report(&Error::new(format!("cannot start: {cause}"))),
+    };
+    let outcome = runtime.block_on(Box::pin(dispatch(invocation, environment)));
+    // A prompt that was interrupted is still waiting for its line.
+    runtime.shutdown_background();
+    outcome.map_or_else(|error| report(&error), ExitCode::from)
 }
 
 /// Shows an error, and gives its exit code.
 pub fn report(error: &Error) -> ExitCode {
-    if !error.message.is_empty() {
-        eprintln!("error: {error}");
-    }
-    if let Some(hint) = &error.hint {
-        eprintln!("hint: {hint}");
+    let label = if error.exit_code == crate::error::EXIT_STOPPED { "stopped" } else { "error" };
+    let message = Some(&error.message).filter(|message| !message.is_empty());
+    for (label, text) in [(label, message), ("hint", error.hint.as_ref())] {
+        if let Some(text) = text {
+            // The exit code still tells, if stderr is gone.
+            let _ = writeln!(std::io::stderr(), "{label}: {}", console::harmless(text));
+        }
     }
     error.exit_code.into()
+}
+
+async fn dispatch(invocation: Invocation, environment: Environment) -> Result<u8> {
+    if invocation.command == Command::Own {
+        return own::run(&invocation, &environment).await.map(|()| 0);
+    }
+    if invocation.wants_help() {
+        return flags::help(&invocation, &environment).await;
+    }
+    let mut session = Session::open(invocation, environment)?;
+    let is_watch = session.invocation.flag("watch") == Some(true);
+    let outcome = match session.invocation.command {
+        Command::Deploy if !is_watch => Box::pin(deploy::run(&mut session)).await,
+        Command::Deploy | Command::Watch => Box::pin(watch::run(&session)).await,
+        Command::Diff => Box::pin(diff::run(&session)).await,
+        Command::Destroy => Box::pin(destroy::run(&session)).await,
+        Command::Context | Command::Own => Box::pin(context::run(&session, session.flags.check, session.flags.refresh, &session.flags.keys, session.flags.format)).await,
+    };
+    session.console.idle();
+    Box::pin(session.previews.discard_all(&session)).await;
+    session.show_warnings();
+    outcome.map_err(|error| session.scrubbed(error))
 }

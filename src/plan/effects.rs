@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::model::Resource;
 use super::snapshot::Env;
 use crate::template::cause::Chain;
+use crate::template::secrets::Secrets;
 use crate::template::spec;
 use crate::template::value::Value;
 
@@ -73,6 +74,13 @@ impl Effects {
         } else if spec::is_custom(&new.resource_type) {
             self.handlers.push((stack_id.to_owned(), new.clone()));
         }
+    }
+
+    /// Other stacks, and later messages, see these values without their marks.
+    pub fn remember_secrets(&self, secrets: &mut Secrets) {
+        let published = self.exports.values().chain(self.outputs.values().flat_map(BTreeMap::values));
+        let values = published.flat_map(|published| [&published.before, &published.after]);
+        values.chain(self.ssm.values().map(|write| &write.value)).for_each(|value| secrets.remember_marked(value));
     }
 
     pub fn ssm_write(&self, env: &Env, name: &str) -> Option<&Write> {

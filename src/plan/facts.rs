@@ -58,6 +58,10 @@ impl<'a> Facts<'a> {
         self.noted(found, &self.needs, need)
     }
 
+    pub fn former_producer(&self, env: &Env, name: &str) -> Option<&'a DeployedStack> {
+        self.snapshot?.former_producers.get(&(env.clone(), name.to_owned()))?.as_ref().ok()?.as_deref()
+    }
+
     pub fn template(&self, stack_arn: &str, stage: Stage) -> Option<&'a Arc<Template>> {
         let found = self.snapshot?.templates.get(&(stack_arn.to_owned(), stage));
         self.noted(found, &self.needs, || Need::Template { stack_arn: stack_arn.to_owned(), stage })

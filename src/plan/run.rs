@@ -44,6 +44,7 @@ pub fn predict(request: &Request, snapshot: &Snapshot) -> Result<Forecast> {
         forecast.add_needs(facts.into_needs());
         forecast.predictions.push(prediction);
         withdrawals.push(Withdrawals::of(&effects));
+        effects.remember_secrets(&mut forecast.secrets);
         earlier.extend(effects);
     }
     if !forecast.needs.is_empty() {

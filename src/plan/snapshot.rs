@@ -13,6 +13,14 @@ pub struct Env {
     pub partition: String,
 }
 
+impl Env {
+    /// As far as the assembly tells. What is empty is unknown.
+    pub fn offline(account: Option<&str>, region: Option<&str>) -> Self {
+        let text = |part: Option<&str>| part.unwrap_or_default().to_owned();
+        Self { account: text(account), region: text(region), partition: String::new() }
+    }
+}
+
 /// A fact, or why it could not be read.
 pub type Fact<T> = Result<T, String>;
 
@@ -57,6 +65,8 @@ pub enum Stage {
 pub struct Snapshot {
     pub stacks: HashMap<(Env, String), Option<Arc<DeployedStack>>>,
     pub producers: HashMap<(Env, String), Fact<Option<Arc<DeployedStack>>>>,
+    /// The producers as an earlier snapshot of this run had them, before they were deployed.
+    pub former_producers: HashMap<(Env, String), Fact<Option<Arc<DeployedStack>>>>,
     pub templates: HashMap<(String, Stage), Arc<Template>>,
     /// Stack ARN, then logical id, to physical id.
     pub resources: HashMap<String, HashMap<String, String>>,

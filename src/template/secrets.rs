@@ -84,6 +84,10 @@ impl Secrets {
         }
     }
 
+    pub fn absorb(&mut self, other: &Self) {
+        self.texts.extend(other.texts.iter().cloned());
+    }
+
     pub fn occur_in(&self, text: &str) -> bool {
         self.texts.iter().any(|secret| {
             secret == text || (secret.len() >= SHORTEST_EMBEDDED && text.contains(secret))

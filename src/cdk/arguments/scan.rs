@@ -5,12 +5,12 @@ use std::ops::Range;
 use crate::cdk::options::{Kind, Spec, Table, camel_case};
 
 pub const OWN_FLAGS: &[OwnFlag] = &[
-    OwnFlag { name: "safe", takes_value: false, commands: &["deploy", "diff", "destroy"] },
+    OwnFlag { name: "safe", takes_value: false, commands: &["deploy", "watch", "diff", "destroy"] },
     OwnFlag { name: "allow", takes_value: true, commands: &["deploy", "diff", "destroy"] },
-    OwnFlag { name: "refresh-context", takes_value: false, commands: &["deploy"] },
-    OwnFlag { name: "keep-context", takes_value: false, commands: &["deploy"] },
+    OwnFlag { name: "refresh-context", takes_value: false, commands: &["deploy", "diff"] },
+    OwnFlag { name: "keep-context", takes_value: false, commands: &["deploy", "diff"] },
     OwnFlag { name: "plan", takes_value: true, commands: &["deploy"] },
-    OwnFlag { name: "format", takes_value: true, commands: &["diff"] },
+    OwnFlag { name: "format", takes_value: true, commands: &["diff", "context"] },
     OwnFlag { name: "out", takes_value: true, commands: &["diff"] },
     OwnFlag { name: "check", takes_value: false, commands: &["context"] },
     OwnFlag { name: "refresh", takes_value: false, commands: &["context"] },

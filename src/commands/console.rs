@@ -1,0 +1,107 @@
+//! The terminal: the log, results on stdout, progress and prompts.
+
+use std::io::{IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use console::Term;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::cdk::settings::Settings;
+use crate::error::{Error, Result};
+use crate::report::{self, plain};
+
+const SPINNER_STEP: Duration = Duration::from_millis(100);
+
+pub struct Console {
+    /// As cdk does in CI mode, unless stdout is kept for a result.
+    logs_to_stdout: bool,
+    colour: bool,
+    /// Whether somebody is there to answer.
+    pub is_interactive: bool,
+    spinner: Mutex<Option<ProgressBar>>,
+}
+
+impl Console {
+    pub fn new(settings: &Settings, has_result: bool) -> Self {
+        let logs_to_stdout = settings.ci && !has_result;
+        let by_terminal = if logs_to_stdout { console::colors_enabled() } else { console::colors_enabled_stderr() };
+        let colour = settings.colour.unwrap_or(by_terminal);
+        console::set_colors_enabled_stderr(colour);
+        let is_interactive = !settings.ci && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+        Self { logs_to_stdout, colour, is_interactive, spinner: Mutex::default() }
+    }
+
+    pub fn report_options(&self) -> report::Options {
+        let terminal = if self.logs_to_stdout { Term::stdout() } else { Term::stderr() };
+        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        report::Options {
+            colour: self.colour,
+            now: since_1970.as_secs().try_into().unwrap_or_default(),
+            width: terminal.size_checked().map(|(_, columns)| columns.into()),
+            ..report::Options::default()
+        }
+    }
+
+    /// Writes a report to the log. A plan that cannot be shown must not be deployed.
+    pub fn show(&self, text: &str) -> Result<()> {
+        self.idle();
+        if self.logs_to_stdout { write_result(text) } else { write(std::io::stderr(), text) }
+    }
+
+    /// A remark whose loss does no harm.
+    pub fn say(&self, text: &str) {
+        let _ = self.show(&format!("{}\n", harmless(text)));
+    }
+
+    pub fn warn(&self, text: &str) {
+        self.say(&format!("warning: {text}"));
+    }
+
+    /// Shows a spinner on a terminal until the next output.
+    pub fn busy(&self, activity: &str) {
+        let mut spinner = self.spinner.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.is_interactive {
+            let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+            let spinner = spinner.get_or_insert_with(|| ProgressBar::new_spinner().with_style(style));
+            spinner.set_message(plain(activity).to_string());
+            spinner.enable_steady_tick(SPINNER_STEP);
+        }
+    }
+
+    pub fn idle(&self) {
+        if let Some(spinner) = self.spinner.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            spinner.finish_and_clear();
+        }
+    }
+
+    /// One typed line, trimmed. The end of input is an empty answer.
+    pub async fn ask(&self, question: &str) -> Result<String> {
+        self.idle();
+        let question = question.to_owned();
+        let asked = tokio::task::spawn_blocking(move || read_line(&question)).await;
+        asked.map_err(|cause| Error::new(format!("cannot read the answer: {cause}")))?
+    }
+}
+
+/// Whole lines leave the terminal in its normal mode, so a signal has nothing to restore.
+pub fn read_line(question: &str) -> Result<String> {
+    let prompt = dialoguer::Input::<String>::new().with_prompt(plain(question)).allow_empty(true);
+    let answer = prompt.interact().map_err(|cause| Error::stopped(format!("cannot read the answer: {cause}")))?;
+    Ok(answer.trim().to_owned())
+}
+
+pub fn write_result(text: &str) -> Result<()> {
+    write(std::io::stdout(), text)
+}
+
+fn write(mut stream: impl Write, text: &str) -> Result<()> {
+    let written = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+    written.map_err(|cause| Error::new(format!("cannot write the output: {cause}")))
+}
+
+/// Keeps the lines of a message, and nothing in them that a terminal or a CI runner would act on.
+pub fn harmless(text: &str) -> String {
+    let text = console::strip_ansi_codes(text);
+    text.trim_end().lines().map(|line| plain(line).to_string()).collect::<Vec<_>>().join("\n")
+}

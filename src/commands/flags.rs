@@ -1,0 +1,86 @@
+//! The options that cdkx adds to cdk's commands.
+
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser, ValueEnum};
+
+use crate::cdk::arguments::{Command, Invocation, OWN_FLAGS};
+use crate::cdk::interrupt::Interrupt;
+use crate::cdk::locate::Cdk;
+use crate::environment::Environment;
+use crate::error::{Error, Result};
+
+#[derive(Default, Parser)]
+#[command(no_binary_name = true, disable_help_flag = true, args_override_self = true)]
+pub struct Flags {
+    /// Fail closed: --yes answers nothing, and what could not be checked stops the run
+    #[arg(long)]
+    pub safe: bool,
+    /// Approve the findings at this address; takes globs, and can be repeated
+    #[arg(long, value_name = "ADDRESS")]
+    pub allow: Vec<String>,
+    /// Use the live value of each stale lookup
+    #[arg(long, conflicts_with = "keep_context")]
+    pub refresh_context: bool,
+    /// Use the cached value of each stale lookup
+    #[arg(long)]
+    pub keep_context: bool,
+    /// Deploy what this saved plan shows, or stop
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+    /// JSON and Markdown go to stdout, alone
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Save the plan, for `deploy --plan`
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Compare the cached lookups with the account; exit 3 if any is stale
+    #[arg(long, conflicts_with = "refresh")]
+    pub check: bool,
+    /// Save the live values of the lookups that follow, or of all that are stale
+    #[arg(long)]
+    pub refresh: bool,
+    #[arg(hide = true)]
+    pub keys: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+impl Flags {
+    pub fn read(invocation: &Invocation) -> Result<Self> {
+        let (command, words) = (invocation.command, invocation.own_words());
+        let see_help = format!("`cdkx {} --help` lists the options", command.name());
+        let mut names = words.iter().filter_map(|word| word.strip_prefix("--")?.split('=').next());
+        if let Some(name) = names.find(|name| !offers(command, name)) {
+            return Err(Error::new(format!("{} does not take --{name}", command.name())).hint(see_help));
+        }
+        Self::try_parse_from(words).map_err(|problem| {
+            let text = problem.to_string();
+            let lines: Vec<_> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
+            Error::new(lines.join(" ").trim_start_matches("error: ")).hint(see_help)
+        })
+    }
+}
+
+/// cdk's help, then ours.
+pub async fn help(invocation: &Invocation, environment: &Environment) -> Result<u8> {
+    let command = invocation.command;
+    let call = Cdk::locate(environment)?.call(command.name()).words(["--help"]);
+    let finished = call.run(&Interrupt::listen()?).await?;
+    let mut ours = Flags::command().help_template("\nOptions that cdkx adds:\n{options}").mut_args(|option| {
+        let is_offered = option.get_long().is_some_and(|name| offers(command, name));
+        option.hide(!is_offered)
+    });
+    super::console::write_result(&format!("{}\n", ours.render_help()))?;
+    Ok(finished.code)
+}
+
+fn offers(command: Command, name: &str) -> bool {
+    OWN_FLAGS.iter().any(|flag| flag.name == name && flag.commands.contains(&command.name()))
+}

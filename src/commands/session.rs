@@ -1,0 +1,141 @@
+//! All that one guarded command works with.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tracing_subscriber::prelude::*;
+
+use super::console::{Console, read_line};
+use super::flags::{Flags, Format};
+use super::policy_files;
+use super::previews::Previews;
+use crate::aws::{self, Aws, MfaPrompt};
+use crate::cdk::arguments::{Command, Invocation};
+use crate::cdk::assembly::Assembly;
+use crate::cdk::interrupt::Interrupt;
+use crate::cdk::locate::Cdk;
+use crate::cdk::process::Call;
+use crate::cdk::settings::Settings;
+use crate::environment::Environment;
+use crate::error::{Error, Result};
+use crate::policy::Policy;
+use crate::template::secrets::Secrets;
+
+pub struct Session {
+    pub invocation: Invocation,
+    pub flags: Flags,
+    pub settings: Settings,
+    pub policy: Policy,
+    pub cdk: Cdk,
+    pub aws: Aws,
+    pub interrupt: Interrupt,
+    pub console: Console,
+    pub previews: Previews,
+    secrets: Mutex<Secrets>,
+}
+
+impl Session {
+    pub fn open(invocation: Invocation, environment: Environment) -> Result<Self> {
+        let flags = Flags::read(&invocation)?;
+        let cdk = Cdk::locate(&environment)?;
+        let settings = Settings::load(&invocation, &environment)?;
+        let policy = policy_files::load(&environment)?;
+        let console = Console::new(&settings, flags.format != Format::Text);
+        if invocation.count("verbose") > 0 {
+            log_requests();
+        }
+        let ask_for_code: MfaPrompt = Arc::new(|serial| read_line(&format!("MFA token for {serial}")));
+        let options = aws::Options {
+            mfa_prompt: console.is_interactive.then_some(ask_for_code),
+            read_only: is_read_only(&invocation),
+            ..aws_options(&settings)
+        };
+        Ok(Self {
+            aws: Aws::new(&environment, options)?,
+            interrupt: Interrupt::listen()?,
+            previews: Previews::default(),
+            secrets: Mutex::new(Secrets::new(policy.masks())),
+            invocation,
+            flags,
+            settings,
+            policy,
+            cdk,
+            console,
+        })
+    }
+
+    pub fn is_safe(&self) -> bool {
+        self.flags.safe || self.policy.safe()
+    }
+
+    pub fn is_on(&self, option: &str) -> bool {
+        self.invocation.flag(option) == Some(true)
+    }
+
+    /// The secrets met so far in the run, which no later message may repeat.
+    pub fn secrets(&self) -> MutexGuard<'_, Secrets> {
+        self.secrets.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn scrubbed(&self, error: Error) -> Error {
+        Error { message: self.secrets().scrub(&error.message), ..error }
+    }
+
+    /// The user's `command`, for named stacks of an assembly that is not built again.
+    pub fn cdk_on(&self, assembly: &Assembly, command: &str) -> Call {
+        let call = self.cdk.forward(&self.invocation, command).without(&["all"]).set("exclusively", "true");
+        call.set("app", &assembly.directory).set("build", "").set("notices", "false")
+    }
+
+    /// Hands the child the session that an MFA code opened, so that it does not ask again.
+    pub async fn with_credentials(&self, call: Call) -> Result<Call> {
+        let child = self.unless_interrupted(self.aws.child_environment()).await?;
+        let call = child.variables.into_iter().fold(call, |call, (name, value)| call.variable(name, value));
+        Ok(if child.withhold_profile { call.set("profile", "") } else { call })
+    }
+
+    /// Not for a child process, which has to be waited for.
+    pub async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            biased;
+            error = self.interrupt.wait() => Err(error),
+            outcome = Box::pin(work) => outcome,
+        }
+    }
+
+    pub async fn ask(&self, question: &str) -> Result<String> {
+        self.unless_interrupted(self.console.ask(question)).await
+    }
+
+    pub fn show_warnings(&self) {
+        self.aws.take_warnings().iter().for_each(|warning| self.console.warn(warning));
+    }
+}
+
+pub fn aws_options(settings: &Settings) -> aws::Options {
+    aws::Options {
+        profile: settings.profile.clone(),
+        region: settings.region.clone(),
+        proxy: settings.proxy.clone(),
+        ca_bundle: settings.ca_bundle.clone(),
+        plugins: !settings.plugins.is_empty(),
+        mfa_prompt: None,
+        read_only: true,
+    }
+}
+
+/// Whether the command writes nothing to AWS, and so needs the lookup role alone.
+pub fn is_read_only(invocation: &Invocation) -> bool {
+    match (invocation.command, invocation.value("method")) {
+        (Command::Diff, _) if invocation.value("template").is_some() => true,
+        (Command::Diff, None | Some("auto")) => invocation.flag("change-set") == Some(false),
+        (Command::Diff, Some(method)) => method == "template",
+        (command, _) => command == Command::Context,
+    }
+}
+
+/// Our own events only: the SDK's hold request bodies.
+fn log_requests() {
+    let ours = tracing_subscriber::filter::Targets::new().with_target("cdkx", tracing::Level::DEBUG);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    tracing_subscriber::registry().with(lines).with(ours).init();
+}

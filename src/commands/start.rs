@@ -1,0 +1,84 @@
+//! The start of every planning command: synthesize, and read AWS meanwhile.
+
+use futures::future::{join, join_all};
+
+use super::freshness::{self, Choices, Synthesis};
+use super::session::Session;
+use crate::cdk::arguments::Command;
+use crate::cdk::artifact::StackArtifact;
+use crate::cdk::assembly::Assembly;
+use crate::cdk::{select, validation};
+use crate::error::Result;
+use crate::plan::snapshot::{Need, Snapshot};
+
+/// `refresh_keys` are the lookups that a saved plan refreshes.
+pub async fn synthesize(session: &Session, refresh_keys: Vec<String>) -> Result<(Synthesis, Snapshot)> {
+    let choices = Choices { refresh_all: session.flags.refresh_context, keep_all: session.flags.keep_context, refresh_keys };
+    let is_offline = session.invocation.value("template").is_some();
+    let likely = if is_offline { None } else { likely_stacks(session) };
+    let mut snapshot = Snapshot::default();
+    let synthesis = {
+        let reading = async {
+            if !is_offline {
+                read_ahead(session, likely, &mut snapshot).await;
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            synthesis = Box::pin(freshness::synthesize(session, choices)) => synthesis?,
+            never = Box::pin(reading) => never,
+        }
+    };
+    show_selection(session, &synthesis)?;
+    if session.invocation.command != Command::Destroy {
+        validation::check(synthesis.assembly(), synthesis.selected(), &session.invocation)?;
+    }
+    Ok((synthesis, snapshot))
+}
+
+/// The last assembly says which stacks are worth reading early. A wrong guess only costs requests:
+/// the snapshot is keyed by account, region and name.
+fn likely_stacks(session: &Session) -> Option<Vec<StackArtifact>> {
+    if session.settings.ready_assembly().is_some() {
+        return Some(Vec::new());
+    }
+    let assembly = Assembly::read(&session.settings.output).ok()?;
+    Some(select::select(&assembly.stacks, &session.invocation).ok()?.stacks)
+}
+
+/// Whatever fails here is read again, and reported, when it is needed.
+async fn read_ahead(session: &Session, likely: Option<Vec<StackArtifact>>, snapshot: &mut Snapshot) {
+    let aws = &session.aws;
+    let Some(stacks) = likely else {
+        // Without an assembly there is no knowing which roles the app uses.
+        let _ = aws.identity().await;
+        return;
+    };
+    let targets = join_all(stacks.iter().map(|stack| aws.target(stack))).await;
+    let needs: Vec<_> = targets
+        .into_iter()
+        .zip(&stacks)
+        .filter_map(|(target, stack)| target.ok().map(|target| (target.clone(), Need::Stack(target.env, stack.name.clone()))))
+        .collect();
+    let targets: Vec<_> = needs.iter().map(|(target, _)| target.clone()).collect();
+    let _ = join(join_all(targets.iter().map(|target| aws.check_bootstrap(target))), aws.fetch(needs, snapshot)).await;
+}
+
+fn show_selection(session: &Session, synthesis: &Synthesis) -> Result<()> {
+    let selection = synthesis.selection();
+    for pattern in &selection.unmatched {
+        session.console.warn(&format!("no stack matches {pattern}"));
+    }
+    if !selection.added.is_empty() {
+        let kind = if session.invocation.command == Command::Destroy { "depending" } else { "dependency" };
+        session.console.say(&format!("Including {kind} stacks: {}", selection.added.join(", ")));
+    }
+    // cdk has shown the warnings of the stacks that it was asked to synthesize.
+    let unshown = selection.stacks.iter().filter(|stack| synthesis.was_ready() || selection.added.contains(&stack.id));
+    if session.invocation.command != Command::Destroy {
+        let objections = validation::objections(synthesis.assembly(), &unshown.cloned().collect::<Vec<_>>())?;
+        let warnings = objections.iter().filter(|(level, _)| *level == crate::cdk::artifact::AnnotationLevel::Warning);
+        warnings.for_each(|(_, line)| session.console.warn(line));
+    }
+    Ok(())
+}

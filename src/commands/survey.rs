@@ -1,0 +1,212 @@
+//! Plans some stacks: fetches what prediction asks for until it asks no more, and gets change sets.
+
+use std::collections::HashMap;
+
+use futures::future::{join, join_all, try_join, try_join_all};
+
+use super::desired;
+use super::freshness::Synthesis;
+use super::session::{Session, is_read_only};
+use crate::aws::{self, Creation, Target};
+use crate::cdk::arguments::Command;
+use crate::cdk::artifact::StackArtifact;
+use crate::error::{Error, Result};
+use crate::plan::change_set::{ChangeSet, Outcome};
+use crate::plan::model::{Obstacle, StackAction, StackPlan};
+use crate::plan::parameters::Sending;
+use crate::plan::request::{Refresh, Request};
+use crate::plan::snapshot::{Need, Snapshot};
+use crate::plan::{self, Forecast, Prediction};
+
+pub struct Survey {
+    /// These three have one entry for each stack, in the same order.
+    pub artifacts: Vec<StackArtifact>,
+    pub targets: Vec<Target>,
+    pub request: Request,
+    /// The app's other stacks.
+    others: Vec<StackArtifact>,
+    snapshot: Snapshot,
+    forecast: Forecast,
+    /// Why a change set could not be had, by stack id.
+    pub unwitnessed: HashMap<String, Error>,
+}
+
+impl Survey {
+    /// Predicts `artifacts`, which are in the order of the run, without change sets.
+    pub async fn new(session: &Session, synthesis: &Synthesis, artifacts: Vec<StackArtifact>, snapshot: Snapshot) -> Result<Self> {
+        session.console.busy("Reading the deployed stacks");
+        let destroy = session.invocation.command == Command::Destroy;
+        let targets = session.unless_interrupted(try_join_all(artifacts.iter().map(|stack| session.aws.target(stack)))).await?;
+        let stacks = artifacts.iter().zip(&targets).map(|(stack, target)| desired::configure(session, stack, target.env.clone()));
+        let stacks = stacks.collect::<Result<Vec<_>>>()?;
+        desired::check_parameters(session, &stacks)?;
+        synthesis.remember_secrets(&mut session.secrets());
+        let refreshes = synthesis.refreshed().into_iter().map(|refreshed| Refresh {
+            key: refreshed.key.to_owned(),
+            addresses: refreshed.changes.iter().map(|change| change.address.clone()).collect(),
+        });
+        let others = synthesis.assembly().stacks.iter().filter(|stack| artifacts.iter().all(|selected| selected.id != stack.id));
+        let mut survey = Self {
+            request: Request { stacks, refreshes: refreshes.collect(), destroy, ..Request::default() },
+            others: others.cloned().collect(),
+            artifacts,
+            targets: targets.clone(),
+            snapshot,
+            forecast: Forecast::default(),
+            unwitnessed: HashMap::new(),
+        };
+        let checked = targets.iter().filter(|_| !destroy).map(|target| session.aws.check_bootstrap(target));
+        let (bootstrapped, predicted) = join(session.unless_interrupted(try_join_all(checked)), survey.predict(session)).await;
+        // A missing bootstrap explains whatever else failed.
+        bootstrapped.and(predicted)?;
+        Ok(survey)
+    }
+
+    /// One stack, with everything about it read again.
+    pub async fn afresh(&self, session: &Session, position: usize) -> Result<Self> {
+        let rest = self.request.stacks.iter().enumerate().filter(|(at, _)| *at != position).map(|(_, stack)| stack);
+        let siblings = self.request.siblings.as_ref().map(|siblings| siblings.iter().chain(rest).cloned().collect());
+        let former_producers = self.snapshot.producers.iter().chain(&self.snapshot.former_producers);
+        let mut survey = Self {
+            artifacts: vec![self.artifacts[position].clone()],
+            targets: vec![self.targets[position].clone()],
+            request: Request {
+                stacks: vec![self.request.stacks[position].clone()],
+                siblings: siblings.or(Some(Vec::new())),
+                refreshes: self.request.refreshes.clone(),
+                destroy: self.request.destroy,
+                ..Request::default()
+            },
+            others: Vec::new(),
+            snapshot: Snapshot { former_producers: former_producers.map(|(key, stack)| (key.clone(), stack.clone())).collect(), ..Snapshot::default() },
+            forecast: Forecast::default(),
+            unwitnessed: HashMap::new(),
+        };
+        survey.predict(session).await?;
+        Ok(survey)
+    }
+
+    pub fn predictions(&self) -> &[Prediction] {
+        &self.forecast.predictions
+    }
+
+    pub fn plans(&self) -> Vec<StackPlan> {
+        let complete = |prediction: &Prediction| {
+            let mut plan = prediction.plan.clone();
+            plan.obstacles.extend(self.unwitnessed.get(&plan.id).map(|error| Obstacle::Unverified {
+                address: plan.id.clone(),
+                what: "the prediction against a change set".to_owned(),
+                why: self.forecast.secrets.scrub(&error.message),
+            }));
+            plan
+        };
+        self.predictions().iter().map(complete).collect()
+    }
+
+    /// Predicts as far as telling which stacks change. [`Self::complete`] does the rest.
+    pub async fn predict(&mut self, session: &Session) -> Result<()> {
+        loop {
+            self.request.secrets = session.secrets().clone();
+            self.forecast = plan::predict(&self.request, &self.snapshot)?;
+            session.secrets().absorb(&self.forecast.secrets);
+            if self.forecast.needs.is_empty() {
+                return Ok(());
+            }
+            let needs = addressed(&self.targets, std::mem::take(&mut self.forecast.needs));
+            session.unless_interrupted(session.aws.fetch(needs, &mut self.snapshot)).await?;
+        }
+    }
+
+    /// Finishes the plan, with a change set of our own for each stack that `is_witnessed` picks.
+    pub async fn complete(&mut self, session: &Session, is_witnessed: impl Fn(&Prediction) -> bool) -> Result<()> {
+        let picked = |position: &usize| self.predictions()[*position].wants_change_set && is_witnessed(&self.predictions()[*position]);
+        let mut positions: Vec<_> = (0..self.artifacts.len()).filter(picked).collect();
+        if !positions.is_empty() {
+            session.console.busy("Waiting for change sets");
+        }
+        // A run that was killed while it created a stack left it in review.
+        let in_review = |at: &usize| !positions.contains(at) && self.predictions()[*at].plan.action == StackAction::Create;
+        if !is_read_only(&session.invocation) && self.request.change_sets.is_empty() {
+            join_all((0..self.artifacts.len()).filter(in_review).map(|position| self.sweep(session, position))).await;
+        }
+        while !positions.is_empty() || !self.forecast.details.is_empty() || self.forecast.wants_siblings {
+            let details = addressed(&self.targets, std::mem::take(&mut self.forecast.details));
+            let mut snapshot = std::mem::take(&mut self.snapshot);
+            let previews = async { Ok(join_all(positions.iter().map(|position| self.preview(session, *position))).await) };
+            let ((), previews) = session.unless_interrupted(try_join(session.aws.fetch(details, &mut snapshot), previews)).await?;
+            self.snapshot = snapshot;
+            for (position, preview) in positions.drain(..).zip(previews) {
+                let id = self.artifacts[position].id.clone();
+                match preview {
+                    Ok(change_set) => drop(self.request.change_sets.insert(id, change_set)),
+                    Err(error) => drop(self.unwitnessed.insert(id, error)),
+                }
+            }
+            if self.forecast.wants_siblings {
+                self.load_siblings(session).await?;
+            }
+            self.predict(session).await?;
+        }
+        session.show_warnings();
+        Ok(())
+    }
+
+    /// Takes a change set that the real cdk made as a stack's witness.
+    pub async fn adopt(&mut self, session: &Session, position: usize, change_set: ChangeSet) -> Result<()> {
+        self.request.change_sets.insert(self.artifacts[position].id.clone(), change_set);
+        self.predict(session).await?;
+        self.complete(session, |_| false).await
+    }
+
+    /// Deletes what killed runs left on a stack. If that fails, the next run tries again.
+    pub async fn sweep(&self, session: &Session, position: usize) {
+        if let Some(stack) = &self.predictions()[position].deployed {
+            let _ = Box::pin(session.aws.sweep(&self.targets[position], &stack.name)).await;
+        }
+    }
+
+    async fn preview(&self, session: &Session, position: usize) -> Result<ChangeSet> {
+        let (target, desired, prediction) = (&self.targets[position], &self.request.stacks[position], &self.predictions()[position]);
+        let name = session.previews.begin(target, &desired.name, prediction.deployed.is_none());
+        let parameters = prediction.sendings.iter().filter_map(|(key, sending)| match sending {
+            Sending::Given(value) | Sending::DefaultInstead(value) => Some((key.clone(), Some(value.clone()))),
+            Sending::Previous => Some((key.clone(), None)),
+            Sending::Nothing => None,
+        });
+        let request = aws::Request {
+            name: name.clone(),
+            create: prediction.plan.action == StackAction::Create,
+            parameters: parameters.collect(),
+            tags: desired.tags.clone(),
+            notification_arns: desired.notification_arns.clone(),
+            rollback_triggers: desired.rollback_triggers.clone(),
+            role_arn: session.invocation.value("role-arn").map(str::to_owned),
+            import_existing: session.is_on("import-existing-resources"),
+            revert_drift: session.is_on("revert-drift"),
+            toolkit_stack_name: session.settings.toolkit_stack_name.clone(),
+        };
+        let made = async {
+            match session.aws.create_change_set(target, &self.artifacts[position], request).await? {
+                Creation::Rejected(reason) => Ok(ChangeSet { outcome: Outcome::Failed { reason, details: Vec::new() }, ..ChangeSet::default() }),
+                Creation::Started(id) => {
+                    let read = session.aws.read_change_set(target, &desired.name, &id, prediction.wants_processed).await?;
+                    read.ok_or_else(|| Error::new("the change set was deleted before it could be read"))
+                }
+            }
+        };
+        let (change_set, ()) = join(Box::pin(made), self.sweep(session, position)).await;
+        Box::pin(session.previews.discard(session, &name)).await;
+        change_set
+    }
+
+    async fn load_siblings(&mut self, session: &Session) -> Result<()> {
+        let targets = session.unless_interrupted(try_join_all(self.others.iter().map(|stack| session.aws.target(stack)))).await?;
+        let siblings = self.others.iter().zip(targets).map(|(stack, target)| desired::load(stack, target.env));
+        self.request.siblings = Some(siblings.collect::<Result<_>>()?);
+        Ok(())
+    }
+}
+
+fn addressed(targets: &[Target], needs: impl IntoIterator<Item = (Need, usize)>) -> Vec<(Target, Need)> {
+    needs.into_iter().map(|(need, position)| (targets[position].clone(), need)).collect()
+}
