@@ -11,6 +11,7 @@ pub mod context;
 pub mod entry;
 pub mod environment;
 pub mod error;
+pub mod files;
 #[cfg(test)]
 mod generated;
 pub mod plan;

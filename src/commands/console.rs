@@ -25,10 +25,15 @@ pub struct Console {
 impl Console {
     pub fn new(settings: &Settings, has_result: bool) -> Self {
         let logs_to_stdout = settings.ci && !has_result;
-        let by_terminal = if logs_to_stdout { console::colors_enabled() } else { console::colors_enabled_stderr() };
+        let by_terminal = if logs_to_stdout {
+            console::colors_enabled()
+        } else {
+            console::colors_enabled_stderr()
+        };
         let colour = settings.colour.unwrap_or(by_terminal);
         console::set_colors_enabled_stderr(colour);
-        let is_interactive = !settings.ci && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+        let is_interactive =
+            !settings.ci && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
         Self { logs_to_stdout, colour, is_interactive, spinner: Mutex::default() }
     }
 
@@ -62,8 +67,10 @@ impl Console {
     pub fn busy(&self, activity: &str) {
         let mut spinner = self.spinner.lock().unwrap_or_else(PoisonError::into_inner);
         if self.is_interactive {
-            let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}").unwrap_or_else(|_| ProgressStyle::default_spinner());
-            let spinner = spinner.get_or_insert_with(|| ProgressBar::new_spinner().with_style(style));
+            let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}")
+                .unwrap_or_else(|_| ProgressStyle::default_spinner());
+            let spinner =
+                spinner.get_or_insert_with(|| ProgressBar::new_spinner().with_style(style));
             spinner.set_message(plain(activity).to_string());
             spinner.enable_steady_tick(SPINNER_STEP);
         }
@@ -87,7 +94,9 @@ impl Console {
 /// Whole lines leave the terminal in its normal mode, so a signal has nothing to restore.
 pub fn read_line(question: &str) -> Result<String> {
     let prompt = dialoguer::Input::<String>::new().with_prompt(plain(question)).allow_empty(true);
-    let answer = prompt.interact().map_err(|cause| Error::stopped(format!("cannot read the answer: {cause}")))?;
+    let answer = prompt
+        .interact()
+        .map_err(|cause| Error::stopped(format!("cannot read the answer: {cause}")))?;
     Ok(answer.trim().to_owned())
 }
 

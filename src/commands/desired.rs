@@ -15,10 +15,18 @@ use crate::template::model::Template;
 
 /// The stack as the assembly alone has it.
 pub fn load(stack: &StackArtifact, env: Env) -> Result<DesiredStack> {
-    let nested = stack.template_assets.iter().filter(|asset| asset.file != stack.template_file).map(|asset| {
-        let file_name = asset.file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(NestedTemplate { object_key: asset.key.clone(), file_name, template: read_template(&asset.file)? })
-    });
+    let nested =
+        stack.template_assets.iter().filter(|asset| asset.file != stack.template_file).map(
+            |asset| {
+                let file_name =
+                    asset.file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                Ok(NestedTemplate {
+                    object_key: asset.key.clone(),
+                    file_name,
+                    template: read_template(&asset.file)?,
+                })
+            },
+        );
     let mut paths: HashMap<String, Vec<String>> = HashMap::new();
     for (path, logical_id) in &stack.logical_ids {
         paths.entry(logical_id.clone()).or_default().push(path.clone());
@@ -45,21 +53,31 @@ pub fn configure(session: &Session, stack: &StackArtifact, env: Env) -> Result<D
         desired.tags.clone_from(&settings.tags);
     }
     let listed = |option| {
-        let values: Vec<String> = invocation.values(option).into_iter().map(str::to_owned).collect();
+        let values: Vec<String> =
+            invocation.values(option).into_iter().map(str::to_owned).collect();
         Some(values).filter(|values| !values.is_empty())
     };
     if let Some(arns) = listed("notification-arns") {
         desired.notification_arns.get_or_insert_default().extend(arns);
     }
-    desired.rollback_triggers = listed("rollback-trigger-alarm-arns")
-        .map(|arns| if matches!(&arns[..], [only] if only.eq_ignore_ascii_case("none")) { Vec::new() } else { arns });
+    desired.rollback_triggers = listed("rollback-trigger-alarm-arns").map(|arns| {
+        if matches!(&arns[..], [only] if only.eq_ignore_ascii_case("none")) {
+            Vec::new()
+        } else {
+            arns
+        }
+    });
     desired.parameters = settings.parameters.for_stack(&stack.name);
     let previous = |name: &str| match invocation.flag("previous-parameters") {
         Some(true) => PreviousParameters::Keep,
         Some(false) => PreviousParameters::Reset,
         None => policy.previous_parameters(desired.path(), name),
     };
-    desired.previous = desired.template.parameters().map(|parameter| (parameter.name.to_owned(), previous(parameter.name))).collect();
+    desired.previous = desired
+        .template
+        .parameters()
+        .map(|parameter| (parameter.name.to_owned(), previous(parameter.name)))
+        .collect();
     desired.forced = session.is_on("force")
         || session.is_on("revert-drift")
         || invocation.value("monitoring-time-minutes").is_some()
@@ -71,16 +89,26 @@ pub fn configure(session: &Session, stack: &StackArtifact, env: Env) -> Result<D
 /// cdk sends a value with no stack to every stack, and ignores one for a stack that it does not
 /// know. A value that no stack takes is a mistake, after which the old value would be deployed.
 pub fn check_parameters(session: &Session, stacks: &[DesiredStack]) -> Result<()> {
-    let is_taken = |name: &str| stacks.iter().any(|stack| stack.parameters.contains_key(name) && stack.template.parameter(name).is_some());
+    let is_taken = |name: &str| {
+        stacks.iter().any(|stack| {
+            stack.parameters.contains_key(name) && stack.template.parameter(name).is_some()
+        })
+    };
     let mut given = stacks.iter().flat_map(|stack| &stack.parameters);
     if let Some((name, _)) = given.find(|(name, value)| !value.is_empty() && !is_taken(name)) {
-        return Err(Error::new(format!("--parameters gives {name}, which no stack that it applies to declares"))
-            .hint("give the parameter's logical id, as the synthesized template has it"));
+        return Err(Error::new(format!(
+            "--parameters gives {name}, which no stack that it applies to declares"
+        ))
+        .hint("give the parameter's logical id, as the synthesized template has it"));
     }
     for prefix in session.settings.parameters.stack_names() {
-        if let Some(stack) = stacks.iter().find(|stack| stack.path() == prefix && stack.name != prefix) {
-            return Err(Error::new(format!("--parameters names the stack {prefix}, which cdk would ignore"))
-                .hint(format!("use its CloudFormation name: --parameters {}:KEY=VALUE", stack.name)));
+        if let Some(stack) =
+            stacks.iter().find(|stack| stack.path() == prefix && stack.name != prefix)
+        {
+            return Err(Error::new(format!(
+                "--parameters names the stack {prefix}, which cdk would ignore"
+            ))
+            .hint(format!("use its CloudFormation name: --parameters {}:KEY=VALUE", stack.name)));
         }
     }
     Ok(())
@@ -89,7 +117,9 @@ pub fn check_parameters(session: &Session, stacks: &[DesiredStack]) -> Result<()
 pub fn read_template(file: &Path) -> Result<Arc<Template>> {
     let text = std::fs::read_to_string(file).map_err(|cause| Error::new(cause.to_string()));
     let template = text.and_then(|text| Template::parse(&text)).map_err(|error| {
-        error.context(format!("cannot read {}", file.display())).hint("a template is a JSON or YAML file in UTF-8")
+        error
+            .context(format!("cannot read {}", file.display()))
+            .hint("a template is a JSON or YAML file in UTF-8")
     })?;
     Ok(Arc::new(template))
 }
@@ -97,7 +127,10 @@ pub fn read_template(file: &Path) -> Result<Arc<Template>> {
 /// The nested templates that lie beside a template file, as they do in a copy of an assembly.
 pub fn nested_beside(file: &Path, template: &Template) -> Result<Vec<NestedTemplate>> {
     let children = |template: &Template| -> Vec<String> {
-        let names = template.resources().values().filter_map(|resource| resource["Metadata"]["aws:asset:path"].as_str());
+        let names = template
+            .resources()
+            .values()
+            .filter_map(|resource| resource["Metadata"]["aws:asset:path"].as_str());
         names.filter(|name| name.ends_with(".template.json")).map(str::to_owned).collect()
     };
     let mut nested: Vec<NestedTemplate> = Vec::new();

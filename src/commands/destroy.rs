@@ -36,10 +36,18 @@ pub async fn run(session: &Session) -> Result<u8> {
     }
     synthesis.save_new_lookups()?;
     let doomed = approved.plan.stacks.iter().filter(|stack| stack.action == StackAction::Delete);
-    let call = session.cdk_on(synthesis.assembly(), "destroy").words(doomed.map(|stack| exact_pattern(&stack.id)));
+    let call = session
+        .cdk_on(synthesis.assembly(), "destroy")
+        .words(doomed.map(|stack| exact_pattern(&stack.id)));
     // cdk's own question stays, unless ours took its place or names were given in advance.
-    let is_named = approved.findings.iter().any(|judged| judged.answered_by.as_ref().is_some_and(|answer| answer.starts_with("--allow")));
-    let call = if was_asked || (is_named && !session.console.is_interactive) { call.set("force", "true") } else { call };
+    let is_named = approved.findings.iter().any(|judged| {
+        judged.answered_by.as_ref().is_some_and(|answer| answer.starts_with("--allow"))
+    });
+    let call = if was_asked || (is_named && !session.console.is_interactive) {
+        call.set("force", "true")
+    } else {
+        call
+    };
     session.console.idle();
     Ok(session.with_credentials(call).await?.run(&session.interrupt).await?.code)
 }

@@ -58,11 +58,14 @@ impl Flags {
         let see_help = format!("`cdkx {} --help` lists the options", command.name());
         let mut names = words.iter().filter_map(|word| word.strip_prefix("--")?.split('=').next());
         if let Some(name) = names.find(|name| !offers(command, name)) {
-            return Err(Error::new(format!("{} does not take --{name}", command.name())).hint(see_help));
+            return Err(
+                Error::new(format!("{} does not take --{name}", command.name())).hint(see_help)
+            );
         }
         Self::try_parse_from(words).map_err(|problem| {
             let text = problem.to_string();
-            let lines: Vec<_> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
+            let lines: Vec<_> =
+                text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
             Error::new(lines.join(" ").trim_start_matches("error: ")).hint(see_help)
         })
     }
@@ -73,10 +76,11 @@ pub async fn help(invocation: &Invocation, environment: &Environment) -> Result<
     let command = invocation.command;
     let call = Cdk::locate(environment)?.call(command.name()).words(["--help"]);
     let finished = call.run(&Interrupt::listen()?).await?;
-    let mut ours = Flags::command().help_template("\nOptions that cdkx adds:\n{options}").mut_args(|option| {
-        let is_offered = option.get_long().is_some_and(|name| offers(command, name));
-        option.hide(!is_offered)
-    });
+    let mut ours =
+        Flags::command().help_template("\nOptions that cdkx adds:\n{options}").mut_args(|option| {
+            let is_offered = option.get_long().is_some_and(|name| offers(command, name));
+            option.hide(!is_offered)
+        });
     super::console::write_result(&format!("{}\n", ours.render_help()))?;
     Ok(finished.code)
 }

@@ -23,14 +23,17 @@ pub fn judge(session: &Session, plan: Plan, approved: &[Judged]) -> Result<Revie
         destroy_force: session.invocation.command == Command::Destroy && session.is_on("force"),
         approved: approved.to_vec(),
     };
-    let (findings, unused_allows) = session.policy.judge(checks::findings(&plan, session.policy.stateful()), &answers);
+    let (findings, unused_allows) =
+        session.policy.judge(checks::findings(&plan, session.policy.stateful()), &answers);
     Ok(Review { plan, findings, unused_allows })
 }
 
 pub fn show(session: &Session, review: &Review, options: report::Options) -> Result<()> {
     let shown = session.console.show(&report::text(review, &options));
     // A stop keeps its own exit code.
-    shown.map_err(|error| if stops(review) { error.exit_code(crate::error::EXIT_STOPPED) } else { error })
+    shown.map_err(
+        |error| if stops(review) { error.exit_code(crate::error::EXIT_STOPPED) } else { error },
+    )
 }
 
 pub fn stops(review: &Review) -> bool {
@@ -51,11 +54,18 @@ pub async fn approve(session: &Session, review: &mut Review, can_ask: bool) -> R
     }
     let open = || review.findings.iter().filter(|judged| judged.stops());
     let first = review.plan.stacks.first().map(|stack| stack.id.as_str()).unwrap_or_default();
-    let owner = |finding: &'_ Finding| if finding.stack.is_empty() { first.to_owned() } else { finding.stack.clone() };
-    let named: BTreeSet<_> = open().filter(|judged| judged.verdict == Verdict::Confirm).map(|judged| owner(&judged.finding)).collect();
+    let owner = |finding: &'_ Finding| {
+        if finding.stack.is_empty() { first.to_owned() } else { finding.stack.clone() }
+    };
+    let named: BTreeSet<_> = open()
+        .filter(|judged| judged.verdict == Verdict::Confirm)
+        .map(|judged| owner(&judged.finding))
+        .collect();
     let verb = session.invocation.command.name();
     for stack in review.plan.stacks.iter().filter(|stack| named.contains(&stack.id)) {
-        let answer = session.ask(&format!("To {verb} despite this, type the stack's name ({})", stack.name)).await?;
+        let answer = session
+            .ask(&format!("To {verb} despite this, type the stack's name ({})", stack.name))
+            .await?;
         if answer != stack.name && answer != stack.id {
             return Err(Error::stopped(format!("{} was not confirmed", stack.name)));
         }
@@ -77,17 +87,24 @@ pub fn refusal(review: &Review) -> Error {
     if let Some(denied) = review.findings.iter().find(|judged| judged.verdict == Verdict::Deny) {
         let Finding { code, address, .. } = &denied.finding;
         let rule = denied.rule.as_deref().unwrap_or("cdkx.toml");
-        return Error::stopped(format!("the policy denies {code} at {address}")).hint(format!("only a change to {rule} lifts this"));
+        return Error::stopped(format!("the policy denies {code} at {address}"))
+            .hint(format!("only a change to {rule} lifts this"));
     }
     let open = review.findings.iter().filter(|judged| judged.stops()).count();
-    let needs = if open == 1 { "1 finding needs".to_owned() } else { format!("{open} findings need") };
-    Error::stopped(format!("{needs} an answer")).hint("answer on a terminal, or give each --allow shown above")
+    let needs =
+        if open == 1 { "1 finding needs".to_owned() } else { format!("{open} findings need") };
+    Error::stopped(format!("{needs} an answer"))
+        .hint("answer on a terminal, or give each --allow shown above")
 }
 
 fn require_approval(session: &Session) -> Result<RequireApproval> {
-    let Some(level) = session.settings.require_approval.as_deref().filter(|level| !level.is_empty()) else {
+    let Some(level) =
+        session.settings.require_approval.as_deref().filter(|level| !level.is_empty())
+    else {
         return Ok(RequireApproval::default());
     };
-    serde_json::from_value(level.into())
-        .map_err(|_| Error::new(format!("requireApproval is {level}")).hint("use never, any-change, broadening or destructive"))
+    serde_json::from_value(level.into()).map_err(|_| {
+        Error::new(format!("requireApproval is {level}"))
+            .hint("use never, any-change, broadening or destructive")
+    })
 }

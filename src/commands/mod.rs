@@ -1,11 +1,13 @@
 //! The guarded commands: they wire the other modules together, prompt, and show progress.
 
 mod console;
+mod context;
 mod deploy;
 mod desired;
 mod destroy;
 mod diff;
 mod flags;
+mod freshness;
 mod gate;
 mod own;
 mod policy_files;
@@ -18,6 +20,7 @@ mod watch;
 use std::io::Write;
 use std::process::ExitCode;
 
+use self::flags::{Flags, Format};
 use self::session::Session;
 use crate::cdk::arguments::{Command, Invocation};
 use crate::environment::Environment;
@@ -61,7 +64,10 @@ async fn dispatch(invocation: Invocation, environment: Environment) -> Result<u8
         Command::Deploy | Command::Watch => Box::pin(watch::run(&session)).await,
         Command::Diff => Box::pin(diff::run(&session)).await,
         Command::Destroy => Box::pin(destroy::run(&session)).await,
-        Command::Context | Command::Own => Box::pin(context::run(&session, session.flags.check, session.flags.refresh, &session.flags.keys, session.flags.format)).await,
+        Command::Context | Command::Own => {
+            let Flags { refresh, keys, format, .. } = &session.flags;
+            Box::pin(context::run(&session, *refresh, keys, *format == Format::Json)).await
+        }
     };
     session.console.idle();
     Box::pin(session.previews.discard_all(&session)).await;

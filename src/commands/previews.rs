@@ -21,7 +21,12 @@ impl Previews {
     /// Gives the name for a change set that is about to be made.
     pub fn begin(&self, target: &Target, stack: &str, creates_stack: bool) -> String {
         let name = change_set_name();
-        self.list().push(Preview { target: target.clone(), stack: stack.to_owned(), name: name.clone(), creates_stack });
+        self.list().push(Preview {
+            target: target.clone(),
+            stack: stack.to_owned(),
+            name: name.clone(),
+            creates_stack,
+        });
         name
     }
 
@@ -32,10 +37,15 @@ impl Previews {
 
     /// It stays listed until it is gone, in case this future is dropped.
     pub async fn discard(&self, session: &Session, name: &str) {
-        let found = self.list().iter().find(|preview| preview.name == name).map(|preview| (preview.target.clone(), preview.stack.clone(), preview.creates_stack));
+        let found =
+            self.list().iter().find(|preview| preview.name == name).map(|preview| {
+                (preview.target.clone(), preview.stack.clone(), preview.creates_stack)
+            });
         let Some((target, stack, creates_stack)) = found else { return };
         if let Err(error) = session.aws.discard(&target, &stack, name, creates_stack).await {
-            session.console.warn(&format!("change set {name} of {stack} is left for a later run to delete: {error}"));
+            session.console.warn(&format!(
+                "change set {name} of {stack} is left for a later run to delete: {error}"
+            ));
         }
         self.forget(name);
     }

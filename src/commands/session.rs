@@ -43,7 +43,8 @@ impl Session {
         if invocation.count("verbose") > 0 {
             log_requests();
         }
-        let ask_for_code: MfaPrompt = Arc::new(|serial| read_line(&format!("MFA token for {serial}")));
+        let ask_for_code: MfaPrompt =
+            Arc::new(|serial| read_line(&format!("MFA token for {serial}")));
         let options = aws::Options {
             mfa_prompt: console.is_interactive.then_some(ask_for_code),
             read_only: is_read_only(&invocation),
@@ -82,14 +83,21 @@ impl Session {
 
     /// The user's `command`, for named stacks of an assembly that is not built again.
     pub fn cdk_on(&self, assembly: &Assembly, command: &str) -> Call {
-        let call = self.cdk.forward(&self.invocation, command).without(&["all"]).set("exclusively", "true");
+        let call = self
+            .cdk
+            .forward(&self.invocation, command)
+            .without(&["all"])
+            .set("exclusively", "true");
         call.set("app", &assembly.directory).set("build", "").set("notices", "false")
     }
 
     /// Hands the child the session that an MFA code opened, so that it does not ask again.
     pub async fn with_credentials(&self, call: Call) -> Result<Call> {
         let child = self.unless_interrupted(self.aws.child_environment()).await?;
-        let call = child.variables.into_iter().fold(call, |call, (name, value)| call.variable(name, value));
+        let call = child
+            .variables
+            .into_iter()
+            .fold(call, |call, (name, value)| call.variable(name, value));
         Ok(if child.withhold_profile { call.set("profile", "") } else { call })
     }
 
@@ -135,7 +143,8 @@ pub fn is_read_only(invocation: &Invocation) -> bool {
 
 /// Our own events only: the SDK's hold request bodies.
 fn log_requests() {
-    let ours = tracing_subscriber::filter::Targets::new().with_target("cdkx", tracing::Level::DEBUG);
+    let ours =
+        tracing_subscriber::filter::Targets::new().with_target("cdkx", tracing::Level::DEBUG);
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
     tracing_subscriber::registry().with(lines).with(ours).init();
 }

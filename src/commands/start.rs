@@ -12,8 +12,15 @@ use crate::error::Result;
 use crate::plan::snapshot::{Need, Snapshot};
 
 /// `refresh_keys` are the lookups that a saved plan refreshes.
-pub async fn synthesize(session: &Session, refresh_keys: Vec<String>) -> Result<(Synthesis, Snapshot)> {
-    let choices = Choices { refresh_all: session.flags.refresh_context, keep_all: session.flags.keep_context, refresh_keys };
+pub async fn synthesize(
+    session: &Session,
+    refresh_keys: Vec<String>,
+) -> Result<(Synthesis, Snapshot)> {
+    let choices = Choices {
+        refresh_all: session.flags.refresh_context,
+        keep_all: session.flags.keep_context,
+        refresh_keys,
+    };
     let is_offline = session.invocation.value("template").is_some();
     let likely = if is_offline { None } else { likely_stacks(session) };
     let mut snapshot = Snapshot::default();
@@ -47,7 +54,11 @@ fn likely_stacks(session: &Session) -> Option<Vec<StackArtifact>> {
 }
 
 /// Whatever fails here is read again, and reported, when it is needed.
-async fn read_ahead(session: &Session, likely: Option<Vec<StackArtifact>>, snapshot: &mut Snapshot) {
+async fn read_ahead(
+    session: &Session,
+    likely: Option<Vec<StackArtifact>>,
+    snapshot: &mut Snapshot,
+) {
     let aws = &session.aws;
     let Some(stacks) = likely else {
         // Without an assembly there is no knowing which roles the app uses.
@@ -58,10 +69,16 @@ async fn read_ahead(session: &Session, likely: Option<Vec<StackArtifact>>, snaps
     let needs: Vec<_> = targets
         .into_iter()
         .zip(&stacks)
-        .filter_map(|(target, stack)| target.ok().map(|target| (target.clone(), Need::Stack(target.env, stack.name.clone()))))
+        .filter_map(|(target, stack)| {
+            target.ok().map(|target| (target.clone(), Need::Stack(target.env, stack.name.clone())))
+        })
         .collect();
     let targets: Vec<_> = needs.iter().map(|(target, _)| target.clone()).collect();
-    let _ = join(join_all(targets.iter().map(|target| aws.check_bootstrap(target))), aws.fetch(needs, snapshot)).await;
+    let _ = join(
+        join_all(targets.iter().map(|target| aws.check_bootstrap(target))),
+        aws.fetch(needs, snapshot),
+    )
+    .await;
 }
 
 fn show_selection(session: &Session, synthesis: &Synthesis) -> Result<()> {
@@ -70,14 +87,21 @@ fn show_selection(session: &Session, synthesis: &Synthesis) -> Result<()> {
         session.console.warn(&format!("no stack matches {pattern}"));
     }
     if !selection.added.is_empty() {
-        let kind = if session.invocation.command == Command::Destroy { "depending" } else { "dependency" };
+        let kind =
+            if session.invocation.command == Command::Destroy { "depending" } else { "dependency" };
         session.console.say(&format!("Including {kind} stacks: {}", selection.added.join(", ")));
     }
     // cdk has shown the warnings of the stacks that it was asked to synthesize.
-    let unshown = selection.stacks.iter().filter(|stack| synthesis.was_ready() || selection.added.contains(&stack.id));
+    let unshown = selection
+        .stacks
+        .iter()
+        .filter(|stack| synthesis.was_ready() || selection.added.contains(&stack.id));
     if session.invocation.command != Command::Destroy {
-        let objections = validation::objections(synthesis.assembly(), &unshown.cloned().collect::<Vec<_>>())?;
-        let warnings = objections.iter().filter(|(level, _)| *level == crate::cdk::artifact::AnnotationLevel::Warning);
+        let objections =
+            validation::objections(synthesis.assembly(), &unshown.cloned().collect::<Vec<_>>())?;
+        let warnings = objections
+            .iter()
+            .filter(|(level, _)| *level == crate::cdk::artifact::AnnotationLevel::Warning);
         warnings.for_each(|(_, line)| session.console.warn(line));
     }
     Ok(())

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::plan::change_set::{ChangeSet, Outcome};
 use crate::plan::model::{Obstacle, StackAction, StackPlan};
 use crate::plan::parameters::Sending;
-use crate::plan::request::{Refresh, Request};
+use crate::plan::request::Request;
 use crate::plan::snapshot::{Need, Snapshot};
 use crate::plan::{self, Forecast, Prediction};
 
@@ -33,21 +33,38 @@ pub struct Survey {
 
 impl Survey {
     /// Predicts `artifacts`, which are in the order of the run, without change sets.
-    pub async fn new(session: &Session, synthesis: &Synthesis, artifacts: Vec<StackArtifact>, snapshot: Snapshot) -> Result<Self> {
+    pub async fn new(
+        session: &Session,
+        synthesis: &Synthesis,
+        artifacts: Vec<StackArtifact>,
+        snapshot: Snapshot,
+    ) -> Result<Self> {
         session.console.busy("Reading the deployed stacks");
         let destroy = session.invocation.command == Command::Destroy;
-        let targets = session.unless_interrupted(try_join_all(artifacts.iter().map(|stack| session.aws.target(stack)))).await?;
-        let stacks = artifacts.iter().zip(&targets).map(|(stack, target)| desired::configure(session, stack, target.env.clone()));
+        let targets = session
+            .unless_interrupted(try_join_all(
+                artifacts.iter().map(|stack| session.aws.target(stack)),
+            ))
+            .await?;
+        let stacks = artifacts
+            .iter()
+            .zip(&targets)
+            .map(|(stack, target)| desired::configure(session, stack, target.env.clone()));
         let stacks = stacks.collect::<Result<Vec<_>>>()?;
         desired::check_parameters(session, &stacks)?;
         synthesis.remember_secrets(&mut session.secrets());
-        let refreshes = synthesis.refreshed().into_iter().map(|refreshed| Refresh {
-            key: refreshed.key.to_owned(),
-            addresses: refreshed.changes.iter().map(|change| change.address.clone()).collect(),
-        });
-        let others = synthesis.assembly().stacks.iter().filter(|stack| artifacts.iter().all(|selected| selected.id != stack.id));
+        let others = synthesis
+            .assembly()
+            .stacks
+            .iter()
+            .filter(|stack| artifacts.iter().all(|selected| selected.id != stack.id));
         let mut survey = Self {
-            request: Request { stacks, refreshes: refreshes.collect(), destroy, ..Request::default() },
+            request: Request {
+                stacks,
+                refreshes: synthesis.refreshed(),
+                destroy,
+                ..Request::default()
+            },
             others: others.cloned().collect(),
             artifacts,
             targets: targets.clone(),
@@ -55,8 +72,10 @@ impl Survey {
             forecast: Forecast::default(),
             unwitnessed: HashMap::new(),
         };
-        let checked = targets.iter().filter(|_| !destroy).map(|target| session.aws.check_bootstrap(target));
-        let (bootstrapped, predicted) = join(session.unless_interrupted(try_join_all(checked)), survey.predict(session)).await;
+        let checked =
+            targets.iter().filter(|_| !destroy).map(|target| session.aws.check_bootstrap(target));
+        let (bootstrapped, predicted) =
+            join(session.unless_interrupted(try_join_all(checked)), survey.predict(session)).await;
         // A missing bootstrap explains whatever else failed.
         bootstrapped.and(predicted)?;
         Ok(survey)
@@ -64,9 +83,20 @@ impl Survey {
 
     /// One stack, with everything about it read again.
     pub async fn afresh(&self, session: &Session, position: usize) -> Result<Self> {
-        let rest = self.request.stacks.iter().enumerate().filter(|(at, _)| *at != position).map(|(_, stack)| stack);
-        let siblings = self.request.siblings.as_ref().map(|siblings| siblings.iter().chain(rest).cloned().collect());
-        let former_producers = self.snapshot.producers.iter().chain(&self.snapshot.former_producers);
+        let rest = self
+            .request
+            .stacks
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| *at != position)
+            .map(|(_, stack)| stack);
+        let siblings = self
+            .request
+            .siblings
+            .as_ref()
+            .map(|siblings| siblings.iter().chain(rest).cloned().collect());
+        let former_producers =
+            self.snapshot.producers.iter().chain(&self.snapshot.former_producers);
         let mut survey = Self {
             artifacts: vec![self.artifacts[position].clone()],
             targets: vec![self.targets[position].clone()],
@@ -78,7 +108,12 @@ impl Survey {
                 ..Request::default()
             },
             others: Vec::new(),
-            snapshot: Snapshot { former_producers: former_producers.map(|(key, stack)| (key.clone(), stack.clone())).collect(), ..Snapshot::default() },
+            snapshot: Snapshot {
+                former_producers: former_producers
+                    .map(|(key, stack)| (key.clone(), stack.clone()))
+                    .collect(),
+                ..Snapshot::default()
+            },
             forecast: Forecast::default(),
             unwitnessed: HashMap::new(),
         };
@@ -93,10 +128,12 @@ impl Survey {
     pub fn plans(&self) -> Vec<StackPlan> {
         let complete = |prediction: &Prediction| {
             let mut plan = prediction.plan.clone();
-            plan.obstacles.extend(self.unwitnessed.get(&plan.id).map(|error| Obstacle::Unverified {
-                address: plan.id.clone(),
-                what: "the prediction against a change set".to_owned(),
-                why: self.forecast.secrets.scrub(&error.message),
+            plan.obstacles.extend(self.unwitnessed.get(&plan.id).map(|error| {
+                Obstacle::Unverified {
+                    address: plan.id.clone(),
+                    what: "the prediction against a change set".to_owned(),
+                    why: self.forecast.secrets.scrub(&error.message),
+                }
             }));
             plan
         };
@@ -118,22 +155,44 @@ impl Survey {
     }
 
     /// Finishes the plan, with a change set of our own for each stack that `is_witnessed` picks.
-    pub async fn complete(&mut self, session: &Session, is_witnessed: impl Fn(&Prediction) -> bool) -> Result<()> {
-        let picked = |position: &usize| self.predictions()[*position].wants_change_set && is_witnessed(&self.predictions()[*position]);
+    pub async fn complete(
+        &mut self,
+        session: &Session,
+        is_witnessed: impl Fn(&Prediction) -> bool,
+    ) -> Result<()> {
+        let picked = |position: &usize| {
+            self.predictions()[*position].wants_change_set
+                && is_witnessed(&self.predictions()[*position])
+        };
         let mut positions: Vec<_> = (0..self.artifacts.len()).filter(picked).collect();
         if !positions.is_empty() {
             session.console.busy("Waiting for change sets");
         }
         // A run that was killed while it created a stack left it in review.
-        let in_review = |at: &usize| !positions.contains(at) && self.predictions()[*at].plan.action == StackAction::Create;
+        let in_review = |at: &usize| {
+            !positions.contains(at) && self.predictions()[*at].plan.action == StackAction::Create
+        };
         if !is_read_only(&session.invocation) && self.request.change_sets.is_empty() {
-            join_all((0..self.artifacts.len()).filter(in_review).map(|position| self.sweep(session, position))).await;
+            join_all(
+                (0..self.artifacts.len())
+                    .filter(in_review)
+                    .map(|position| self.sweep(session, position)),
+            )
+            .await;
         }
-        while !positions.is_empty() || !self.forecast.details.is_empty() || self.forecast.wants_siblings {
+        while !positions.is_empty()
+            || !self.forecast.details.is_empty()
+            || self.forecast.wants_siblings
+        {
             let details = addressed(&self.targets, std::mem::take(&mut self.forecast.details));
             let mut snapshot = std::mem::take(&mut self.snapshot);
-            let previews = async { Ok(join_all(positions.iter().map(|position| self.preview(session, *position))).await) };
-            let ((), previews) = session.unless_interrupted(try_join(session.aws.fetch(details, &mut snapshot), previews)).await?;
+            let previews = async {
+                Ok(join_all(positions.iter().map(|position| self.preview(session, *position)))
+                    .await)
+            };
+            let ((), previews) = session
+                .unless_interrupted(try_join(session.aws.fetch(details, &mut snapshot), previews))
+                .await?;
             self.snapshot = snapshot;
             for (position, preview) in positions.drain(..).zip(previews) {
                 let id = self.artifacts[position].id.clone();
@@ -152,7 +211,12 @@ impl Survey {
     }
 
     /// Takes a change set that the real cdk made as a stack's witness.
-    pub async fn adopt(&mut self, session: &Session, position: usize, change_set: ChangeSet) -> Result<()> {
+    pub async fn adopt(
+        &mut self,
+        session: &Session,
+        position: usize,
+        change_set: ChangeSet,
+    ) -> Result<()> {
         self.request.change_sets.insert(self.artifacts[position].id.clone(), change_set);
         self.predict(session).await?;
         self.complete(session, |_| false).await
@@ -166,10 +230,16 @@ impl Survey {
     }
 
     async fn preview(&self, session: &Session, position: usize) -> Result<ChangeSet> {
-        let (target, desired, prediction) = (&self.targets[position], &self.request.stacks[position], &self.predictions()[position]);
+        let (target, desired, prediction) = (
+            &self.targets[position],
+            &self.request.stacks[position],
+            &self.predictions()[position],
+        );
         let name = session.previews.begin(target, &desired.name, prediction.deployed.is_none());
         let parameters = prediction.sendings.iter().filter_map(|(key, sending)| match sending {
-            Sending::Given(value) | Sending::DefaultInstead(value) => Some((key.clone(), Some(value.clone()))),
+            Sending::Given(value) | Sending::DefaultInstead(value) => {
+                Some((key.clone(), Some(value.clone())))
+            }
             Sending::Previous => Some((key.clone(), None)),
             Sending::Nothing => None,
         });
@@ -187,10 +257,18 @@ impl Survey {
         };
         let made = async {
             match session.aws.create_change_set(target, &self.artifacts[position], request).await? {
-                Creation::Rejected(reason) => Ok(ChangeSet { outcome: Outcome::Failed { reason, details: Vec::new() }, ..ChangeSet::default() }),
+                Creation::Rejected(reason) => Ok(ChangeSet {
+                    outcome: Outcome::Failed { reason, details: Vec::new() },
+                    ..ChangeSet::default()
+                }),
                 Creation::Started(id) => {
-                    let read = session.aws.read_change_set(target, &desired.name, &id, prediction.wants_processed).await?;
-                    read.ok_or_else(|| Error::new("the change set was deleted before it could be read"))
+                    let read = session
+                        .aws
+                        .read_change_set(target, &desired.name, &id, prediction.wants_processed)
+                        .await?;
+                    read.ok_or_else(|| {
+                        Error::new("the change set was deleted before it could be read")
+                    })
                 }
             }
         };
@@ -200,13 +278,21 @@ impl Survey {
     }
 
     async fn load_siblings(&mut self, session: &Session) -> Result<()> {
-        let targets = session.unless_interrupted(try_join_all(self.others.iter().map(|stack| session.aws.target(stack)))).await?;
-        let siblings = self.others.iter().zip(targets).map(|(stack, target)| desired::load(stack, target.env));
+        let targets = session
+            .unless_interrupted(try_join_all(
+                self.others.iter().map(|stack| session.aws.target(stack)),
+            ))
+            .await?;
+        let siblings =
+            self.others.iter().zip(targets).map(|(stack, target)| desired::load(stack, target.env));
         self.request.siblings = Some(siblings.collect::<Result<_>>()?);
         Ok(())
     }
 }
 
-fn addressed(targets: &[Target], needs: impl IntoIterator<Item = (Need, usize)>) -> Vec<(Target, Need)> {
+fn addressed(
+    targets: &[Target],
+    needs: impl IntoIterator<Item = (Need, usize)>,
+) -> Vec<(Target, Need)> {
     needs.into_iter().map(|(need, position)| (targets[position].clone(), need)).collect()
 }

@@ -78,9 +78,12 @@ impl Effects {
 
     /// Other stacks, and later messages, see these values without their marks.
     pub fn remember_secrets(&self, secrets: &mut Secrets) {
-        let published = self.exports.values().chain(self.outputs.values().flat_map(BTreeMap::values));
+        let published =
+            self.exports.values().chain(self.outputs.values().flat_map(BTreeMap::values));
         let values = published.flat_map(|published| [&published.before, &published.after]);
-        values.chain(self.ssm.values().map(|write| &write.value)).for_each(|value| secrets.remember_marked(value));
+        values
+            .chain(self.ssm.values().map(|write| &write.value))
+            .for_each(|value| secrets.remember_marked(value));
     }
 
     pub fn ssm_write(&self, env: &Env, name: &str) -> Option<&Write> {

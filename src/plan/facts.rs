@@ -59,7 +59,12 @@ impl<'a> Facts<'a> {
     }
 
     pub fn former_producer(&self, env: &Env, name: &str) -> Option<&'a DeployedStack> {
-        self.snapshot?.former_producers.get(&(env.clone(), name.to_owned()))?.as_ref().ok()?.as_deref()
+        self.snapshot?
+            .former_producers
+            .get(&(env.clone(), name.to_owned()))?
+            .as_ref()
+            .ok()?
+            .as_deref()
     }
 
     pub fn template(&self, stack_arn: &str, stage: Stage) -> Option<&'a Arc<Template>> {

@@ -104,13 +104,17 @@ impl<'a> Walk<'a> {
         let stack = deployed.and_then(|fact| fact.as_ref().ok()?.as_deref());
         // Nothing records the value that a consumer last read.
         let former = self.around.facts.former_producer(&env, producer);
-        let unmoved = former.or(stack).zip(place.last_applied()).is_some_and(|(stack, (read, _))| {
-            stack.updated.unwrap_or(stack.created) <= read && !stack.status.ends_with("IN_PROGRESS")
-        });
+        let unmoved =
+            former.or(stack).zip(place.last_applied()).is_some_and(|(stack, (read, _))| {
+                stack.updated.unwrap_or(stack.created) <= read
+                    && !stack.status.ends_with("IN_PROGRESS")
+            });
         let in_run = self.around.earlier.outputs.get(&(env.clone(), producer.to_owned()));
         let value = match (in_run, deployed) {
             _ if side == Side::Before && !unmoved => None,
-            _ if side == Side::Before && former.is_some() => former.and_then(|former| former.outputs.get(output)).map(|text| Value::text(text.as_str())),
+            _ if side == Side::Before && former.is_some() => former
+                .and_then(|former| former.outputs.get(output))
+                .map(|text| Value::text(text.as_str())),
             (Some(outputs), _) => outputs
                 .get(output)
                 .map_or(Some(Value::default()), |found| self.published(side, output, found)),
@@ -146,7 +150,9 @@ impl<'a> Walk<'a> {
         }
         let mut value =
             self.named(output, present.unwrap_or_else(|| unknown("now"))).built_from(&[source]);
-        let just_moved = former.zip(stack).is_some_and(|(former, stack)| former.outputs.get(output) != stack.outputs.get(output));
+        let just_moved = former
+            .zip(stack)
+            .is_some_and(|(former, stack)| former.outputs.get(output) != stack.outputs.get(output));
         if (!unmoved || just_moved) && place.stack.is_some() && value.causes.is_empty() {
             value
                 .causes

@@ -1,6 +1,6 @@
 //! Gives each finding its verdict, and finds what has answered it in advance.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -20,8 +20,8 @@ pub struct Answers {
     pub require_approval: RequireApproval,
     /// `--force`, for `destroy` only.
     pub destroy_force: bool,
-    /// The findings that a saved plan approves.
-    pub saved: Vec<Finding>,
+    /// Findings that were judged earlier in the run. Those that were answered stay answered.
+    pub approved: Vec<Judged>,
 }
 
 /// cdk's approval level, from whichever of its settings gave one.
@@ -58,7 +58,9 @@ impl Policy {
             .filter(|allow| !findings.iter().any(|finding| allow.matches(finding)))
             .map(|allow| allow.text.to_owned())
             .collect();
-        let saved: HashSet<_> = answers.saved.iter().map(identity).collect();
+        let answered = answers.approved.iter().filter(|earlier| earlier.answered_by.is_some());
+        let approved: HashMap<_, _> =
+            answered.map(|earlier| (identity(&earlier.finding), earlier)).collect();
 
         let judged = findings.into_iter().map(|finding| {
             let (verdict, rule) = self.verdict(&finding, safe);
@@ -67,8 +69,11 @@ impl Policy {
                 let allow = allows.iter().find(|allow| allow.matches(&judged.finding));
                 judged.answered_by = match allow {
                     Some(allow) => Some(format!("--allow {}", allow.text)),
-                    None if saved.contains(&identity(&judged.finding)) => Some("--plan".to_owned()),
-                    None => blanket_answer(&judged, answers, safe),
+                    None => approved
+                        .get(&identity(&judged.finding))
+                        .filter(|earlier| earlier.verdict >= verdict)
+                        .and_then(|earlier| earlier.answered_by.clone())
+                        .or_else(|| blanket_answer(&judged, answers, safe)),
                 };
             }
             judged
@@ -162,7 +167,7 @@ fn blanket_answer(judged: &Judged, answers: &Answers, safe: bool) -> Option<Stri
     (!safe && answers.yes).then(|| "--yes".to_owned())
 }
 
-/// What makes a finding the one that a saved plan holds. Most messages are left out, since values
+/// What makes a finding the one that was approved. Most messages are left out, since values
 /// in them become known as earlier stacks deploy; but one address can fail, or go unchecked, for
 /// unrelated reasons.
 fn identity(finding: &Finding) -> (Code, [&str; 4]) {

@@ -115,6 +115,10 @@ impl Policy {
         self.masks.set.clone()
     }
 
+    pub fn has_deny_rule(&self) -> bool {
+        self.rules.iter().any(|entry| entry.value.verdict == Verdict::Deny)
+    }
+
     /// The file and line of a `deny` rule that could stop a deploy of the stack at `place`.
     pub fn deny_rule_covering(&self, place: Place) -> Option<&str> {
         self.rules.iter().enumerate().rev().find_map(|(index, Entry { value: rule, origin })| {

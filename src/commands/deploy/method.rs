@@ -32,11 +32,15 @@ impl Method {
         let invocation = &session.invocation;
         let (method, execute) = (invocation.value("method"), invocation.flag("execute"));
         if method.is_some() && execute.is_some() {
-            return Err(Error::new("--execute and --no-execute cannot be used with --method").hint("give --method alone"));
+            return Err(Error::new("--execute and --no-execute cannot be used with --method")
+                .hint("give --method alone"));
         }
         if session.is_on("hotswap") || session.is_on("hotswap-fallback") {
             if session.is_safe() {
-                return Err(Error::stopped("a hotswap bypasses CloudFormation, which --safe and `safe = true` rule out").hint("deploy without --hotswap"));
+                return Err(Error::stopped(
+                    "a hotswap bypasses CloudFormation, which --safe and `safe = true` rule out",
+                )
+                .hint("deploy without --hotswap"));
             }
             if method != Some("execute-change-set") {
                 return Ok(Self::Hotswap);
@@ -47,7 +51,9 @@ impl Method {
             Some("prepare-change-set") => Self::PrepareOnly,
             Some("direct") => Self::OneStep,
             _ if execute == Some(false) => Self::PrepareOnly,
-            _ if session.cdk.version(&session.interrupt).await? < FIRST_WITH_TWO_STEPS => Self::OneStep,
+            _ if session.cdk.version(&session.interrupt).await? < FIRST_WITH_TWO_STEPS => {
+                Self::OneStep
+            }
             _ => Self::TwoSteps,
         })
     }
@@ -56,7 +62,9 @@ impl Method {
     pub fn check(self, session: &Session, survey: &Survey) -> Result<()> {
         check_migration(session, survey)?;
         let mut stacks = survey.predictions().iter().zip(&survey.request.stacks);
-        stacks.try_for_each(|(prediction, desired)| self.check_rollback(prediction, desired.keeps_failures))
+        stacks.try_for_each(|(prediction, desired)| {
+            self.check_rollback(prediction, desired.keeps_failures)
+        })
     }
 
     fn check_rollback(self, prediction: &Prediction, keeps_failures: bool) -> Result<()> {
@@ -66,14 +74,18 @@ impl Method {
         }
         let replaces = plan.changes.iter().any(|change| change.action == Action::Replace);
         let status = plan.status.as_deref().unwrap_or_default();
-        let is_paused = matches!(status, "CREATE_FAILED" | "UPDATE_FAILED" | "UPDATE_ROLLBACK_FAILED");
+        let is_paused =
+            matches!(status, "CREATE_FAILED" | "UPDATE_FAILED" | "UPDATE_ROLLBACK_FAILED");
         if is_paused && (replaces || !keeps_failures) {
             return Err(Error::stopped(format!("{} is paused in {status}: cdk would roll it back, and then deploy what no plan has shown", plan.id))
                 .hint("run `cdk rollback` on it, then deploy again"));
         }
         if replaces && keeps_failures {
-            return Err(Error::stopped(format!("{} has a replacement, which CloudFormation does not make while rollback is off", plan.id))
-                .hint("deploy with --rollback"));
+            return Err(Error::stopped(format!(
+                "{} has a replacement, which CloudFormation does not make while rollback is off",
+                plan.id
+            ))
+            .hint("deploy with --rollback"));
         }
         Ok(())
     }
@@ -82,18 +94,24 @@ impl Method {
 /// With a `migrate.json`, cdk imports resources before it makes any change set.
 fn check_migration(session: &Session, survey: &Survey) -> Result<()> {
     // cdk passes over a file that it cannot read.
-    let Ok(Some(migration)) = json_file::read_optional::<Json>(&session.settings.directory.join("migrate.json")) else {
+    let Ok(Some(migration)) =
+        json_file::read_optional::<Json>(&session.settings.directory.join("migrate.json"))
+    else {
         return Ok(());
     };
     let source: Vec<_> = migration["Source"].as_str().unwrap_or_default().split(':').collect();
     let applies = survey.targets.iter().any(|target| match source[..] {
         ["localfile", ..] => true,
-        [_, _, _, region, account, ..] => region == target.env.region && account == target.env.account,
+        [_, _, _, region, account, ..] => {
+            region == target.env.region && account == target.env.account
+        }
         _ => false,
     });
     if applies {
         return Err(Error::stopped("migrate.json makes cdk import resources ahead of the plan")
-            .hint("run this first deploy unguarded, with CDKX_BYPASS=1; cdk then removes the file"));
+            .hint(
+                "run this first deploy unguarded, with CDKX_BYPASS=1; cdk then removes the file",
+            ));
     }
     Ok(())
 }

@@ -17,12 +17,14 @@ use crate::saved::SavedPlan;
 pub async fn run(session: &mut Session) -> Result<u8> {
     let method = Method::choose(session).await?;
     let saved = saved_plan(session)?;
-    let selects_for_itself = saved.is_some() && session.invocation.patterns.is_empty() && !session.is_on("all");
+    let selects_for_itself =
+        saved.is_some() && session.invocation.patterns.is_empty() && !session.is_on("all");
     if let Some(saved) = saved.as_ref().filter(|_| selects_for_itself) {
         session.invocation.patterns = saved.stack_ids().into_iter().map(exact_pattern).collect();
     }
     let session = &*session;
-    let refresh_keys = saved.iter().flat_map(SavedPlan::refreshed_context).map(str::to_owned).collect();
+    let refresh_keys =
+        saved.iter().flat_map(SavedPlan::refreshed_context).map(str::to_owned).collect();
     let (mut synthesis, snapshot) = start::synthesize(session, refresh_keys).await?;
     if synthesis.selected().is_empty() {
         session.console.say("This app contains no stacks");
@@ -32,7 +34,11 @@ pub async fn run(session: &mut Session) -> Result<u8> {
     let approval = Approval { session, method, saved: saved.as_ref(), adds_upstream };
     let approved = Box::pin(approval.obtain(&mut synthesis, snapshot)).await.map_err(|error| {
         let is_a_stop = error.exit_code != crate::error::EXIT_ERROR && !error.message.is_empty();
-        if is_a_stop { Error { message: format!("{}; nothing was deployed", error.message), ..error } } else { error }
+        if is_a_stop {
+            Error { message: format!("{}; nothing was deployed", error.message), ..error }
+        } else {
+            error
+        }
     })?;
     synthesis.commit()?;
     Box::pin(rollout::run(session, synthesis.assembly(), method, &approved)).await?;
@@ -41,7 +47,10 @@ pub async fn run(session: &mut Session) -> Result<u8> {
 
 fn saved_plan(session: &Session) -> Result<Option<SavedPlan>> {
     let Some(file) = &session.flags.plan else { return Ok(None) };
-    let text = std::fs::read_to_string(file).map_err(|cause| Error::new(cause.to_string()).hint("`cdkx diff --out FILE` saves a plan"));
+    let text = std::fs::read_to_string(file)
+        .map_err(|cause| Error::new(cause.to_string()).hint("`cdkx diff --out FILE` saves a plan"));
     let saved = text.and_then(|text| SavedPlan::parse(&text));
-    saved.map(Some).map_err(|error| error.context(format!("cannot read the plan {}", file.display())))
+    saved
+        .map(Some)
+        .map_err(|error| error.context(format!("cannot read the plan {}", file.display())))
 }

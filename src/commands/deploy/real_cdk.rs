@@ -15,7 +15,8 @@ use crate::plan::parameters::{Sending, Sendings};
 use crate::policy::PreviousParameters;
 
 /// What shapes a change set, and is refused when one is executed.
-const NOT_FOR_EXECUTION: &[&str] = &["force", "parameters", "import-existing-resources", "revert-drift", "execute", "watch"];
+const NOT_FOR_EXECUTION: &[&str] =
+    &["force", "parameters", "import-existing-resources", "revert-drift", "execute", "watch"];
 
 pub struct RealCdk<'a> {
     session: &'a Session,
@@ -38,8 +39,14 @@ pub struct Prepared {
 }
 
 impl<'a> RealCdk<'a> {
-    pub fn new(session: &'a Session, assembly: &'a Assembly, survey: &Survey, position: usize) -> Self {
-        let (desired, prediction) = (&survey.request.stacks[position], &survey.predictions()[position]);
+    pub fn new(
+        session: &'a Session,
+        assembly: &'a Assembly,
+        survey: &Survey,
+        position: usize,
+    ) -> Self {
+        let (desired, prediction) =
+            (&survey.request.stacks[position], &survey.predictions()[position]);
         let previous = &desired.previous;
         Self {
             session,
@@ -48,8 +55,10 @@ impl<'a> RealCdk<'a> {
             name: desired.name.clone(),
             target: survey.targets[position].clone(),
             sendings: prediction.sendings.clone(),
-            resets_all: !previous.is_empty() && previous.values().all(|previous| *previous == PreviousParameters::Reset),
-            creates_stack: prediction.deployed.is_none() || prediction.plan.action == StackAction::Recreate,
+            resets_all: !previous.is_empty()
+                && previous.values().all(|previous| *previous == PreviousParameters::Reset),
+            creates_stack: prediction.deployed.is_none()
+                || prediction.plan.action == StackAction::Recreate,
             exists: prediction.deployed.is_some(),
             wants_processed: prediction.wants_processed,
         }
@@ -61,23 +70,51 @@ impl<'a> RealCdk<'a> {
         console.busy(&format!("Publishing the assets of {} and making its change set", self.id));
         let name = previews.begin(&self.target, &self.name, self.creates_stack);
         // Its log would report a success and the old outputs, before anything is approved.
-        let streams = if self.session.invocation.count("verbose") > 0 { Streams::StdoutToStderr } else { Streams::Capture };
-        let call = self.shaped().without(&["execute"]).set("method", "prepare-change-set").set("change-set-name", &name);
+        let streams = if self.session.invocation.count("verbose") > 0 {
+            Streams::StdoutToStderr
+        } else {
+            Streams::Capture
+        };
+        let call = self
+            .shaped()
+            .without(&["execute"])
+            .set("method", "prepare-change-set")
+            .set("change-set-name", &name);
         let call = call.set("require-approval", "never").streams(streams);
         let sweep = async {
             // If this fails, the next run tries again.
-            let _ = if self.exists && !self.creates_stack { self.session.unless_interrupted(aws.sweep(&self.target, &self.name)).await.ok() } else { None };
+            let _ = if self.exists && !self.creates_stack {
+                self.session.unless_interrupted(aws.sweep(&self.target, &self.name)).await.ok()
+            } else {
+                None
+            };
         };
         let (finished, ()) = futures::future::join(self.run(call), sweep).await;
         let finished = finished?;
         self.session.interrupt.check()?;
-        let read = self.session.unless_interrupted(aws.read_change_set(&self.target, &self.name, &name, self.wants_processed)).await;
+        let read = self
+            .session
+            .unless_interrupted(aws.read_change_set(
+                &self.target,
+                &self.name,
+                &name,
+                self.wants_processed,
+            ))
+            .await;
         let change_set = match (finished.code, read) {
-            (0, read) => read?.ok_or_else(|| Error::new(format!("cdk made no change set for {}", self.id)).hint("run again with --verbose"))?,
+            (0, read) => read?.ok_or_else(|| {
+                Error::new(format!("cdk made no change set for {}", self.id))
+                    .hint("run again with --verbose")
+            })?,
             (_, Ok(Some(failed))) if matches!(failed.outcome, Outcome::Failed { .. }) => failed,
             (code, _) => {
                 let log = [finished.stdout.trim(), finished.stderr.trim()].join("\n");
-                return Err(Error::new(format!("cdk could not prepare {}\n{}", self.id, log.trim())).exit_code(code));
+                return Err(Error::new(format!(
+                    "cdk could not prepare {}\n{}",
+                    self.id,
+                    log.trim()
+                ))
+                .exit_code(code));
             }
         };
         Ok(Prepared { own_name: Some(name), change_set })
@@ -85,9 +122,14 @@ impl<'a> RealCdk<'a> {
 
     /// `is_security_approved` switches off cdk's own prompt, which is otherwise the backstop.
     pub async fn execute(&self, prepared: &Prepared, is_security_approved: bool) -> Result<()> {
-        let call = self.base().without(NOT_FOR_EXECUTION).set("method", "execute-change-set").set("change-set-name", &prepared.change_set.arn);
+        let call = self
+            .base()
+            .without(NOT_FOR_EXECUTION)
+            .set("method", "execute-change-set")
+            .set("change-set-name", &prepared.change_set.arn);
         // Outside CI, stdout is for the stack's ARN, which cdk does not put there in this mode.
-        let streams = if self.session.settings.ci { Streams::Inherit } else { Streams::StdoutToStderr };
+        let streams =
+            if self.session.settings.ci { Streams::Inherit } else { Streams::StdoutToStderr };
         self.deploy_with(call.streams(streams), is_security_approved).await?;
         prepared.own_name.iter().for_each(|name| self.session.previews.forget(name));
         Ok(())
@@ -107,7 +149,8 @@ impl<'a> RealCdk<'a> {
 
     async fn run(&self, call: Call) -> Result<crate::cdk::process::Finished> {
         // Each run would overwrite the user's file with its own stack's outputs alone.
-        let scratch = tempfile::tempdir().map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
+        let scratch = tempfile::tempdir()
+            .map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
         let outputs: PathBuf = scratch.path().join("outputs.json");
         let call = self.session.with_credentials(call.set("outputs-file", outputs)).await?;
         call.run(&self.session.interrupt).await
@@ -121,9 +164,13 @@ impl<'a> RealCdk<'a> {
     fn shaped(&self) -> Call {
         let values = self.sendings.iter().filter_map(|(key, sending)| match sending {
             Sending::DefaultInstead(_) if self.resets_all => None,
-            Sending::Given(value) | Sending::DefaultInstead(value) => Some(format!("{}:{key}={value}", self.name)),
+            Sending::Given(value) | Sending::DefaultInstead(value) => {
+                Some(format!("{}:{key}={value}", self.name))
+            }
             Sending::Previous | Sending::Nothing => None,
         });
-        self.base().set_all("parameters", values).set("previous-parameters", (!self.resets_all).to_string())
+        self.base()
+            .set_all("parameters", values)
+            .set("previous-parameters", (!self.resets_all).to_string())
     }
 }

@@ -36,7 +36,11 @@ pub enum Done {
 impl Step<'_> {
     pub async fn run(&self) -> Result<Done> {
         let Self { session, approved, position, .. } = *self;
-        let prepared = approved.prepared.as_ref().filter(|(at, _)| *at == position).map(|(_, prepared)| prepared);
+        let prepared = approved
+            .prepared
+            .as_ref()
+            .filter(|(at, _)| *at == position)
+            .map(|(_, prepared)| prepared);
         if self.planned().action == StackAction::Unchanged && self.method != Method::PrepareOnly {
             if let Some(name) = prepared.and_then(|prepared| prepared.own_name.as_ref()) {
                 session.previews.discard(session, name).await;
@@ -49,17 +53,24 @@ impl Step<'_> {
         session.console.busy(&format!("Checking {} again", self.planned().id));
         let mut now = approved.survey.afresh(session, position).await?;
         let plan = &now.predictions()[0].plan;
-        let (action, is_as_planned) = (plan.action, plan.basis == self.planned().basis && plan.status == self.planned().status);
+        let (action, is_as_planned) = (
+            plan.action,
+            plan.basis == self.planned().basis && plan.status == self.planned().status,
+        );
         if action == StackAction::Unchanged && self.method != Method::PrepareOnly {
             return Ok(Done::Skipped);
         }
         let has_two_steps = self.method == Method::TwoSteps && action != StackAction::Delete;
         // Preparing is enough to delete a failed stack, or to switch off its protection.
-        let acts_early = action == StackAction::Recreate || plan.settings.iter().any(|change| change.setting == Setting::TerminationProtection);
+        let acts_early = action == StackAction::Recreate
+            || plan.settings.iter().any(|change| change.setting == Setting::TerminationProtection);
         let has_new_settings = plan.settings != self.planned().settings;
         let mut is_security_approved = approves_security(&approved.review, &self.planned().id);
         if (!is_as_planned || has_new_settings) && (acts_early || !has_two_steps) {
-            now.complete(session, |prediction| self.method != Method::Hotswap && prediction.plan.action == StackAction::Update).await?;
+            now.complete(session, |prediction| {
+                self.method != Method::Hotswap && prediction.plan.action == StackAction::Update
+            })
+            .await?;
             is_security_approved = self.check(&now).await?;
         }
         let cdk = RealCdk::new(session, self.assembly, &now, 0);
@@ -67,7 +78,11 @@ impl Step<'_> {
             let prepared = cdk.prepare().await?;
             return self.execute(&now, 0, &prepared).await;
         }
-        cdk.deploy(self.method == Method::OneStep && action == StackAction::Update, is_security_approved).await?;
+        cdk.deploy(
+            self.method == Method::OneStep && action == StackAction::Update,
+            is_security_approved,
+        )
+        .await?;
         Ok(Done::Deployed)
     }
 
@@ -77,9 +92,14 @@ impl Step<'_> {
         if matches!(done, Done::Skipped) && self.planned().action == StackAction::Unchanged {
             return Ok(survey.predictions()[self.position].deployed.clone());
         }
-        let described = self.session.aws.describe(&survey.targets[self.position], &self.planned().name);
+        let described =
+            self.session.aws.describe(&survey.targets[self.position], &self.planned().name);
         let stack = self.session.unless_interrupted(described).await;
-        Ok(stack.map_err(|error| error.context(format!("cannot read the outputs of {}", self.planned().id)))?.map(Arc::new))
+        Ok(stack
+            .map_err(|error| {
+                error.context(format!("cannot read the outputs of {}", self.planned().id))
+            })?
+            .map(Arc::new))
     }
 
     async fn execute(&self, survey: &Survey, position: usize, prepared: &Prepared) -> Result<Done> {
@@ -101,7 +121,9 @@ impl Step<'_> {
             return Err(failure.context(format!("the change set of {} failed", self.planned().id)));
         }
         let is_security_approved = self.check(&now).await?;
-        let executed = RealCdk::new(session, self.assembly, &now, 0).execute(prepared, is_security_approved).await;
+        let executed = RealCdk::new(session, self.assembly, &now, 0)
+            .execute(prepared, is_security_approved)
+            .await;
         executed.map(|()| Done::Executed)
     }
 
@@ -111,23 +133,34 @@ impl Step<'_> {
         let plan = Plan { stacks: now.plans(), context: Vec::new() };
         let differences = saved::unapproved(self.planned(), &plan.stacks[0]);
         // A new stack's transforms are first expanded by this change set.
-        let is_first_expansion = self.planned().action == StackAction::Create && now.predictions()[0].wants_processed;
+        let is_first_expansion =
+            self.planned().action == StackAction::Create && now.predictions()[0].wants_processed;
         if self.approved.is_strict && !differences.is_empty() && !is_first_expansion {
             return Err(not_as_reviewed(session, &differences));
         }
-        let standing = if differences.is_empty() { &self.approved.review.findings[..] } else { &[] };
+        let standing =
+            if differences.is_empty() { &self.approved.review.findings[..] } else { &[] };
         let mut review = gate::judge(session, plan, standing)?;
         review.unused_allows.clear();
         if !differences.is_empty() {
-            session.console.say(&format!("\n{} is no longer as planned:\n  {}\n", self.planned().id, differences.join("\n  ")));
+            session.console.say(&format!(
+                "\n{} is no longer as planned:\n  {}\n",
+                self.planned().id,
+                differences.join("\n  ")
+            ));
         }
         if !differences.is_empty() || gate::stops(&review) {
-            gate::show(session, &review, report::Options { quiet: true, ..session.console.report_options() })?;
+            gate::show(
+                session,
+                &review,
+                report::Options { quiet: true, ..session.console.report_options() },
+            )?;
         }
         self.method.check(session, now)?;
         gate::approve(session, &mut review, self.can_ask).await?;
         let id = &self.planned().id;
-        Ok(approves_security(&review, id) || (differences.is_empty() && approves_security(&self.approved.review, id)))
+        Ok(approves_security(&review, id)
+            || (differences.is_empty() && approves_security(&self.approved.review, id)))
     }
 
     fn planned(&self) -> &StackPlan {
@@ -137,7 +170,10 @@ impl Step<'_> {
 
 /// For a review that no longer stops.
 fn approves_security(review: &Review, stack: &str) -> bool {
-    review.findings.iter().any(|judged| judged.finding.code == Code::Security && judged.finding.stack == stack)
+    review
+        .findings
+        .iter()
+        .any(|judged| judged.finding.code == Code::Security && judged.finding.stack == stack)
 }
 
 /// No approval makes a failed change set executable.

@@ -3,7 +3,7 @@
 use super::init::PROJEN_ADVICE;
 use super::print;
 use super::scripts::Package;
-use crate::aws::{self, Aws};
+use crate::aws::Aws;
 use crate::cdk::arguments::Invocation;
 use crate::cdk::interrupt::Interrupt;
 use crate::cdk::locate::{Cdk, Source, in_project, is_cdkx, on_path};
@@ -94,15 +94,7 @@ fn routes(environment: &Environment) -> Result<Vec<String>> {
 }
 
 async fn identity(settings: &Settings, environment: &Environment) -> Result<Vec<String>> {
-    let options = aws::Options {
-        profile: settings.profile.clone(),
-        region: settings.region.clone(),
-        proxy: settings.proxy.clone(),
-        ca_bundle: settings.ca_bundle.clone(),
-        plugins: !settings.plugins.is_empty(),
-        mfa_prompt: None,
-        read_only: true,
-    };
+    let options = crate::commands::session::aws_options(settings);
     let identity = Aws::new(environment, options)?.identity().await?;
     Ok(vec![identity.arn, format!("account {}, region {}", identity.account, identity.region)])
 }

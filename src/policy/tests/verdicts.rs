@@ -45,6 +45,16 @@ fn allowing(pattern: &str) -> Answers {
     Answers { allow: vec![pattern.to_owned()], ..Answers::default() }
 }
 
+fn having_approved(findings: impl IntoIterator<Item = Finding>) -> Answers {
+    let answered = |finding| Judged {
+        finding,
+        verdict: Verdict::Confirm,
+        rule: None,
+        answered_by: Some("you".to_owned()),
+    };
+    Answers { approved: findings.into_iter().map(answered).collect(), ..Answers::default() }
+}
+
 fn at_level(require_approval: RequireApproval) -> Answers {
     Answers { require_approval, ..Answers::default() }
 }
@@ -53,7 +63,7 @@ fn at_level(require_approval: RequireApproval) -> Answers {
 fn what_answers_each_verdict() {
     let yes = Answers { yes: true, ..Answers::default() };
     let force = Answers { destroy_force: true, ..Answers::default() };
-    let saved = Answers { saved: vec![queue(Code::Replace)], ..Answers::default() };
+    let saved = having_approved([queue(Code::Replace)]);
     // Whether it answers: ask, ask under --safe, confirm, confirm under --safe.
     for (answers, expected) in [
         (Answers::default(), [false, false, false, false]),
@@ -163,9 +173,8 @@ fn allow_takes_globs_and_pasted_addresses() {
 }
 
 #[test]
-fn a_saved_plan_approves_only_its_own_findings() {
-    let saved = vec![queue(Code::Replace), queue(Code::WillFail)];
-    let answers = Answers { saved, ..Answers::default() };
+fn an_earlier_answer_covers_only_its_own_findings() {
+    let answers = having_approved([queue(Code::Replace), queue(Code::WillFail)]);
     let stops = |finding| judge("", finding, &answers).stops();
     let reworded = |code| Finding { message: "something else".to_owned(), ..queue(code) };
     assert!(!stops(reworded(Code::Replace)));

@@ -1,0 +1,95 @@
+//! Builds the assembly that gets deployed, in the project's output folder.
+
+use super::{Session, makes_lookups};
+use crate::cdk::arguments::Command;
+use crate::cdk::artifact::StackArtifact;
+use crate::cdk::assembly::{Assembly, MANIFEST_FILE};
+use crate::cdk::lock::ReadLock;
+use crate::cdk::lookups::Scratch;
+use crate::cdk::process::{Call, Filter, Streams};
+use crate::cdk::select::{self, Selection};
+use crate::cdk::synth;
+use crate::context::Values;
+use crate::error::Result;
+
+pub struct Built {
+    pub assembly: Assembly,
+    pub selection: Selection,
+    pub was_ready: bool,
+    pub lock: Option<ReadLock>,
+    /// What `cdk.context.json` would have to hold for cdk to build the same.
+    pub cache: Values,
+}
+
+/// Runs the app as cdk would, but with lookups off, since cdk saves each one at once. An app that
+/// lacks some is run again from a scratch folder, whose copy of the file takes them.
+pub async fn first(session: &Session, read: &Values) -> Result<Built> {
+    let settings = &session.settings;
+    let call = call(session).await?;
+    if !makes_lookups(session) {
+        return run(session, call, || Ok(read.clone())).await;
+    }
+    let folder = settings.ready_assembly().unwrap_or_else(|| settings.output.clone());
+    let written = || folder.join(MANIFEST_FILE).metadata().and_then(|file| file.modified()).ok();
+    let before = written();
+    let omit = |line: &str| synth::is_advice(line) || line.starts_with("Context lookups have been");
+    let offline = call.clone().set("lookups", "false").filter(Filter { ci: settings.ci, omit });
+    let failure = match run(session, offline, || Ok(read.clone())).await {
+        Ok(built) => return Ok(built),
+        Err(failure) => failure,
+    };
+    session.interrupt.check()?;
+    let is_current = written() != before || settings.ready_assembly().is_some();
+    if !is_current || Assembly::read(&folder).is_ok_and(|assembly| assembly.missing.is_empty()) {
+        return Err(failure);
+    }
+    let scratch = Scratch::new(settings)?;
+    scratch.seed(read, &Values::new())?;
+    let mut call = scratch.host_app(call, &settings.output);
+    // Here the manifest says nothing of whether the build step got through.
+    if let (Some(build), Some(_)) = (&settings.build, settings.ready_assembly()) {
+        call = call.set("build", scratch.in_project(build));
+    }
+    run(session, call, || scratch.cache()).await
+}
+
+/// Runs the app again, quietly, with `live` on top of `cache`.
+pub async fn again(session: &Session, cache: &Values, live: &Values) -> Result<Built> {
+    let scratch = Scratch::new(&session.settings)?;
+    scratch.seed(cache, live)?;
+    let call = scratch.host_app(call(session).await?, &session.settings.output);
+    run(session, call.streams(Streams::Capture), || scratch.cache()).await
+}
+
+/// The run of cdk that builds this invocation's assembly.
+pub async fn call(session: &Session) -> Result<Call> {
+    session
+        .with_credentials(synth::call(&session.cdk, &session.invocation, &session.settings))
+        .await
+}
+
+/// A `cdk list`, which bundles nothing. Its output is captured.
+pub async fn list(session: &Session) -> Result<Call> {
+    let call = session.cdk.forward(&session.invocation, "list");
+    session.with_credentials(call.streams(Streams::Capture)).await
+}
+
+/// `context` is about the whole app, stages included.
+pub fn select(session: &Session, stacks: &[StackArtifact]) -> Result<Selection> {
+    match session.invocation.command {
+        Command::Context => Ok(Selection { stacks: stacks.to_vec(), ..Selection::default() }),
+        _ => select::select(stacks, &session.invocation),
+    }
+}
+
+async fn run(
+    session: &Session,
+    call: Call,
+    cache: impl FnOnce() -> Result<Values>,
+) -> Result<Built> {
+    let Session { invocation, settings, interrupt, .. } = session;
+    let synth::Synthesis { assembly, was_ready, lock } =
+        synth::synthesize(call, invocation, settings, interrupt).await?;
+    let selection = select(session, &assembly.stacks)?;
+    Ok(Built { assembly, selection, was_ready, lock: Some(lock), cache: cache()? })
+}

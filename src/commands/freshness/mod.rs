@@ -1,0 +1,251 @@
+//! Synthesizes the app, and finds out meanwhile which of its cached lookups are out of date.
+//!
+//! Nothing here writes `cdk.context.json` before [`Synthesis::commit`] or one of its siblings.
+
+mod ask;
+mod build;
+mod examine;
+mod save;
+mod trial;
+mod usage;
+
+use std::path::PathBuf;
+
+use serde_json::Value as Json;
+
+use self::build::Built;
+use self::examine::Lookup;
+use super::session::Session;
+use crate::cdk::arguments::Command;
+use crate::cdk::artifact::StackArtifact;
+use crate::cdk::assembly::Assembly;
+use crate::cdk::select::Selection;
+use crate::cdk::settings::{CONTEXT_FILE, ContextSource};
+use crate::context::key::Key;
+use crate::context::{Values, value};
+use crate::error::{Error, Result};
+use crate::plan::model::{ContextDecision, ContextEntry, ContextState};
+use crate::plan::request::Refresh;
+use crate::policy::StaleContext;
+use crate::template::secrets::Secrets;
+
+/// What was decided in advance.
+#[derive(Clone, Debug, Default)]
+pub struct Choices {
+    /// `--refresh-context`. Pins stay as they are.
+    pub refresh_all: bool,
+    /// `--keep-context`. It does not lift a `deny`.
+    pub keep_all: bool,
+    /// The keys that a saved plan refreshes.
+    pub refresh_keys: Vec<String>,
+}
+
+/// The assembly for the current decisions, locked for reading, and the state of its lookups.
+pub struct Synthesis {
+    built: Built,
+    file: PathBuf,
+    /// What the file held when the run began.
+    read: Values,
+    /// The same, with the lookups that the app made for the first time.
+    cache: Values,
+    lookups: Vec<Lookup>,
+    /// The live values that `built` has.
+    applied: Values,
+    /// The context of all other sources.
+    settled: Values,
+}
+
+/// Runs the app, selects the invocation's stacks, and checks their cached lookups. Nothing is
+/// checked under `--no-lookups`, for `destroy`, or for `diff --template`.
+pub async fn synthesize(session: &Session, choices: Choices) -> Result<Synthesis> {
+    let Session { invocation, policy, .. } = session;
+    if choices.refresh_all || !choices.refresh_keys.is_empty() {
+        require_lookups(session)?;
+    }
+    let checks = makes_lookups(session)
+        && invocation.command != Command::Destroy
+        && invocation.value("template").is_none();
+    let is_due = |key: &Key| {
+        !key.is_pin()
+            || policy.names_context_key(&key.text)
+            || choices.refresh_keys.contains(&key.text)
+    };
+    let keys = cached_keys(session).filter(|key| checks && is_due(key)).collect();
+    let mut synthesis = Synthesis::check(session, keys).await?;
+    for Lookup { entry, .. } in &mut synthesis.lookups {
+        entry.decision = choices.decision(entry, policy.stale_context(&entry.key));
+    }
+    synthesis.rebuild(session).await?;
+    Ok(synthesis)
+}
+
+/// The lookups that the files hold. A value given with `--context` is meant as it is.
+pub fn cached_keys(session: &Session) -> impl Iterator<Item = Key> {
+    let stored = session.settings.context.iter();
+    let stored = stored.filter(|(_, entry)| entry.source != ContextSource::CommandLine);
+    stored.filter_map(|(key, _)| Key::parse(key))
+}
+
+pub fn require_lookups(session: &Session) -> Result<()> {
+    if makes_lookups(session) {
+        return Ok(());
+    }
+    Err(Error::new("cached lookups cannot be checked or refreshed under --no-lookups")
+        .hint("leave out --no-lookups"))
+}
+
+fn makes_lookups(session: &Session) -> bool {
+    session.invocation.flag("lookups") != Some(false)
+}
+
+impl Choices {
+    fn decision(&self, entry: &ContextEntry, policy: StaleContext) -> ContextDecision {
+        let wanted = self.refresh_all || self.refresh_keys.contains(&entry.key);
+        let can = can_refresh(entry);
+        match policy {
+            _ if wanted && can => ContextDecision::Refresh,
+            StaleContext::Deny => ContextDecision::Deny,
+            _ if self.keep_all => ContextDecision::Keep,
+            StaleContext::Keep if !wanted => ContextDecision::Keep,
+            StaleContext::Refresh if can => ContextDecision::Refresh,
+            _ => ContextDecision::Ask,
+        }
+    }
+}
+
+/// Whether the entry has a live value, and a place in `cdk.context.json` to put it.
+pub fn can_refresh(entry: &ContextEntry) -> bool {
+    entry.state == ContextState::Stale && entry.pinned_in.is_none()
+}
+
+impl Synthesis {
+    /// Synthesizes with the cached values, and checks `keys`. Every decision is left open.
+    pub async fn check(session: &Session, keys: Vec<Key>) -> Result<Self> {
+        let file = session.settings.directory.join(CONTEXT_FILE);
+        let read = save::read(&file)?;
+        let early = async { Ok(ask::early(session, &keys).await) };
+        let (built, early) = futures::try_join!(build::first(session, &read), early)?;
+        let lookups = Box::pin(examine::lookups(session, &built, keys, early)).await?;
+        let settled = session.settings.context.iter();
+        let settled = settled.map(|(key, entry)| (key.clone(), entry.value.clone())).collect();
+        let cache = built.cache.clone();
+        Ok(Self { built, file, read, cache, lookups, applied: Values::new(), settled })
+    }
+
+    pub fn assembly(&self) -> &Assembly {
+        &self.built.assembly
+    }
+
+    /// In deploy order.
+    pub fn selected(&self) -> &[StackArtifact] {
+        &self.built.selection.stacks
+    }
+
+    pub fn selection(&self) -> &Selection {
+        &self.built.selection
+    }
+
+    /// cdk was not needed, so nothing has shown the app's warnings yet.
+    pub fn was_ready(&self) -> bool {
+        self.built.was_ready
+    }
+
+    /// The lookups that are not known to be fresh, fit to show.
+    pub fn entries(&self) -> Vec<ContextEntry> {
+        let entry = |Lookup { entry, .. }: &Lookup| match entry.decision {
+            ContextDecision::Refresh => ContextEntry { preview: Vec::new(), ..entry.clone() },
+            _ => entry.clone(),
+        };
+        self.lookups.iter().map(entry).collect()
+    }
+
+    /// Takes the user's answers; only a key that [`can_refresh`] may be in `refresh`. If the
+    /// refreshed keys change, the assembly is rewritten in its folder: read its stacks again.
+    pub async fn decide(
+        &mut self,
+        session: &Session,
+        refresh: &[String],
+        keep: &[String],
+    ) -> Result<()> {
+        for Lookup { entry, .. } in &mut self.lookups {
+            if keep.contains(&entry.key) {
+                entry.decision = ContextDecision::Keep;
+            } else if refresh.contains(&entry.key) {
+                if !can_refresh(entry) {
+                    return Err(Error::new(format!("cdkx cannot refresh {}", entry.key))
+                        .hint("correct the lookup, or its value in the file that pins it"));
+                }
+                entry.decision = ContextDecision::Refresh;
+            }
+        }
+        self.rebuild(session).await
+    }
+
+    /// The keys whose live values the assembly has, for `Request::refreshes`.
+    pub fn refreshed(&self) -> Vec<Refresh> {
+        let entries = self.lookups.iter().map(|lookup| &lookup.entry);
+        let refresh = |entry: &ContextEntry| Refresh {
+            key: entry.key.clone(),
+            addresses: entry.preview.iter().map(|change| change.address.clone()).collect(),
+        };
+        entries.filter(|entry| self.applied.contains_key(&entry.key)).map(refresh).collect()
+    }
+
+    /// Adds the sensitive values of the whole context, cached and live. Call it again after
+    /// [`Self::decide`], which may make new lookups.
+    pub fn remember_secrets(&self, secrets: &mut Secrets) {
+        let live = self.lookups.iter().filter_map(Lookup::live_entry);
+        for (key, value) in self.settled.iter().chain(&self.built.cache).chain(live) {
+            value::remember_secrets(key, value, secrets);
+        }
+    }
+
+    /// For an approved deploy: saves the refreshed keys, and the lookups made for the first time.
+    /// Fails, and writes nothing, if someone has edited one of the refreshed keys meanwhile.
+    pub fn commit(&self) -> Result<()> {
+        self.save(&self.built.cache)
+    }
+
+    /// For a `diff` or `destroy` that completes: saves only the lookups made for the first time.
+    pub fn save_new_lookups(&self) -> Result<()> {
+        self.save(&self.cache)
+    }
+
+    /// Saves these keys' live values, with no new synthesis, and the first-time lookups.
+    pub fn save_live_values(&self, keys: &[&str]) -> Result<()> {
+        let mut cache = self.cache.clone();
+        cache.extend(self.live_values(|entry| keys.contains(&entry.key.as_str())));
+        self.save(&cache)
+    }
+
+    fn save(&self, cache: &Values) -> Result<()> {
+        let mut updates = cache.clone();
+        updates.retain(|key, value| self.read.get(key) != Some(value));
+        save::update(&self.file, &self.read, &updates)
+    }
+
+    fn live_values(&self, wanted: impl Fn(&ContextEntry) -> bool) -> Values {
+        let chosen = self.lookups.iter().filter(|lookup| wanted(&lookup.entry));
+        let owned = |(key, value): (&String, &Json)| (key.clone(), value.clone());
+        chosen.filter_map(Lookup::live_entry).map(owned).collect()
+    }
+
+    async fn rebuild(&mut self, session: &Session) -> Result<()> {
+        let live = self.live_values(|entry| entry.decision == ContextDecision::Refresh);
+        if live == self.applied {
+            return Ok(());
+        }
+        let mut secrets = Secrets::new(session.policy.masks());
+        self.remember_secrets(&mut secrets);
+        self.built.lock = None;
+        self.built = build::again(session, &self.cache, &live).await.map_err(|error| {
+            let error = Error { message: secrets.scrub(&error.message), ..error };
+            error.context("cannot synthesize with the refreshed lookups")
+        })?;
+        self.applied = live;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests;

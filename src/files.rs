@@ -1,0 +1,35 @@
+//! Writes a user's file in one step, so that a failure leaves the old one whole.
+
+use std::fs::Permissions;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+/// Makes any missing folders too.
+pub fn replace(path: &Path, text: &str) -> Result<()> {
+    // A pipe or a device, such as /dev/stdout, must stay what it is.
+    let is_stream = path.metadata().is_ok_and(|found| !found.is_file());
+    let written =
+        if is_stream { std::fs::write(path, text) } else { write_aside_and_rename(path, text) };
+    written.map_err(|cause| {
+        Error::new(format!("cannot write {}: {cause}", path.display()))
+            .hint("make the file and its folder writable")
+    })
+}
+
+/// Keeps the file's permissions, and a link to it.
+fn write_aside_and_rename(path: &Path, text: &str) -> std::io::Result<()> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    std::fs::create_dir_all(path.parent().unwrap_or(&path))?;
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".cdkx-").permissions(Permissions::from_mode(0o666));
+    let mut next = builder.tempfile_in(path.parent().unwrap_or(&path))?;
+    if let Ok(old) = path.metadata() {
+        next.as_file().set_permissions(old.permissions())?;
+    }
+    next.write_all(text.as_bytes())?;
+    next.as_file().sync_all()?;
+    next.persist(&path).map(drop).map_err(|failure| failure.error)
+}
