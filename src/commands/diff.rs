@@ -110,12 +110,13 @@ fn fail_on(session: &Session) -> Result<&str> {
     match (session.invocation.flag("fail"), session.invocation.value("fail-on")) {
         (Some(_), Some(_)) => Err(Error::new("--fail cannot be used with --fail-on")
             .hint("--fail means --fail-on any-change")),
-        (None, Some(level)) => Ok(level),
-        (fail, None) => Ok(match fail.unwrap_or(fails_by_default) {
-            true if session.is_on("security-only") => "broadening",
-            true => "any-change",
-            false => "never",
-        }),
+        (fail, level) => {
+            let by_flag = if fail.unwrap_or(fails_by_default) { "any-change" } else { "never" };
+            Ok(match level.unwrap_or(by_flag) {
+                "any-change" if session.is_on("security-only") => "broadening",
+                level => level,
+            })
+        }
     }
 }
 

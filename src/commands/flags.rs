@@ -71,6 +71,14 @@ impl Flags {
     }
 }
 
+/// Fails if cdkx's own flags, or the words of `cdkx self`, do not parse. It runs nothing.
+pub fn check_own_words(invocation: &Invocation) -> Result<()> {
+    match invocation.command {
+        Command::Own => super::own::check_words(invocation),
+        _ => Flags::read(invocation).map(drop),
+    }
+}
+
 /// cdk's help, then ours.
 pub async fn help(invocation: &Invocation, environment: &Environment) -> Result<u8> {
     let command = invocation.command;

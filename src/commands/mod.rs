@@ -20,6 +20,7 @@ mod watch;
 use std::io::Write;
 use std::process::ExitCode;
 
+pub use self::flags::check_own_words;
 use self::flags::{Flags, Format};
 use self::session::Session;
 use crate::cdk::arguments::{Command, Invocation};

@@ -128,7 +128,7 @@ fn version_and_help_cover_both_programs() {
 fn a_signal_reaches_the_child_of_a_guarded_command() {
     for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
         let p = with_stand_in("echo $$ >pid; echo started; exec sleep 100");
-        p.spawn(&["deploy"]).wait_for("started").signal(signal).finish().exits(128 + signal as i32);
+        p.spawn(&["diff"]).wait_for("started").signal(signal).finish().exits(128 + signal as i32);
         let child = Pid::from_raw(p.read("pid").trim().parse().unwrap());
         assert!(kill(child, None).is_err(), "{signal} left the child running");
     }

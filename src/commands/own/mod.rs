@@ -62,6 +62,13 @@ pub async fn run(invocation: &Invocation, environment: &Environment) -> Result<(
     }
 }
 
+pub fn check_words(invocation: &Invocation) -> Result<()> {
+    match Arguments::try_parse_from(invocation.own_words()) {
+        Err(usage) if usage.use_stderr() => Err(Error::new(usage.to_string())),
+        _ => Ok(()),
+    }
+}
+
 fn print(text: &str) -> Result<()> {
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
