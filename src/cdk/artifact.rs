@@ -6,9 +6,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use super::assembly::LegacyAsset;
+
 #[derive(Clone, Debug, Default)]
 pub struct StackArtifact {
-    /// The hierarchical id, which patterns match and reports show.
+    /// The hierarchical id, which is the construct path. Patterns match it, and reports show it.
     pub id: String,
     /// The CloudFormation name.
     pub name: String,
@@ -28,6 +30,9 @@ pub struct StackArtifact {
     pub template_assets: Vec<TemplateAsset>,
     /// Whether it also has files or images that only the real cdk can publish.
     pub has_other_assets: bool,
+    pub legacy_assets: Vec<LegacyAsset>,
+    /// The values that cdk itself passes for `legacy_assets`, once those have been placed.
+    pub asset_parameters: BTreeMap<String, String>,
     pub tags: BTreeMap<String, String>,
     pub termination_protection: bool,
     /// `None` leaves the deployed ones alone.
@@ -68,6 +73,7 @@ pub struct Annotation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AnnotationLevel {
+    Info,
     Warning,
     Error,
 }

@@ -2,10 +2,12 @@
 
 use super::artifact::StackArtifact;
 
+pub const CACHE_FOLDER: &str = ".hotswap-cache";
+
 /// Whether the stack was hotswapped since its last real deploy from this assembly's folder. Its
 /// resources may then differ from the deployed template, so the stack must not be skipped.
 pub fn was_hotswapped(stack: &StackArtifact, account: &str, region: &str) -> bool {
-    let cache = format!(".hotswap-cache/{}.{account}_{region}.json", stack.name);
+    let cache = format!("{CACHE_FOLDER}/{}.{account}_{region}.json", stack.name);
     stack.directory.join(cache).is_file()
 }
 

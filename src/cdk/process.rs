@@ -5,21 +5,27 @@ use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpgrp, tcgetpgrp};
+use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Child;
 
 use super::arguments::{Invocation, option_words};
+use super::assembly::Assembly;
 use super::interrupt::Interrupt;
 use super::locate::Cdk;
 use super::options::Kind;
 use crate::error::{EXIT_ERROR, Error, Result};
+use crate::template::secrets::Secrets;
 
 /// Options whose variable makes a command that lacks the option fail.
 const HARMFUL_ELSEWHERE: &[&str] = &["all", "tags"];
+/// cdk's debug log holds its arguments, its context and its requests, secrets included.
+const DEBUG_LOG: &[&str] = &["verbose", "debug-cli"];
 /// How long a child has to act on the terminal's Ctrl-C before it is sent one of ours.
 const CTRL_C_GRACE: Duration = Duration::from_secs(2);
 /// How long to go on reading after the child has ended: a daemon that the app started may hold
@@ -42,6 +48,9 @@ pub struct Call {
     directory: Option<PathBuf>,
     streams: Streams,
     filter: Option<Filter>,
+    secrets: Option<Secrets>,
+    /// Holds what `--app` names, when that is a temporary folder.
+    _stand_in: Option<Arc<TempDir>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -83,6 +92,8 @@ impl Cdk {
             directory: None,
             streams: Streams::Inherit,
             filter: None,
+            secrets: None,
+            _stand_in: None,
         }
     }
 
@@ -98,7 +109,11 @@ impl Cdk {
         let harmful = HARMFUL_ELSEWHERE.iter().filter(|name| {
             command != invocation.command.name() && !invocation.accepts(command, name)
         });
-        call.without(&harmful.copied().collect::<Vec<_>>())
+        let call = call.without(&harmful.copied().collect::<Vec<_>>()).without(DEBUG_LOG);
+        if invocation.flag("debug") == Some(true) && invocation.accepts(command, "debug-app") {
+            return call.without(&["debug"]).set("debug-app", "true");
+        }
+        call
     }
 
     /// The CLI's version. It is started only when its package.json cannot be found.
@@ -142,6 +157,15 @@ impl Call {
         values.into_iter().fold(self.without(&[name]), add)
     }
 
+    /// Runs on an assembly that is not built again, without repeating what its synthesis said:
+    /// the app's warnings, cdk's notices and Node's.
+    pub fn on_assembly(self, assembly: &Assembly) -> Self {
+        let stand_in = assembly.without_warnings().map(Arc::new);
+        let folder = stand_in.as_deref().map_or(&*assembly.directory, TempDir::path);
+        let call = self.set("app", folder).set("build", "").set("notices", "false");
+        Self { _stand_in: stand_in, ..call.variable("NODE_NO_WARNINGS", "1") }
+    }
+
     pub fn variable(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         self.variables.push((name.into(), Some(value.into())));
         self
@@ -164,10 +188,18 @@ impl Call {
         Self { filter: Some(filter), ..self }
     }
 
+    /// Keeps these secrets out of what the child shows. With none, it keeps its own streams.
+    pub fn masking(self, secrets: Secrets) -> Self {
+        Self { secrets: Some(secrets), ..self }
+    }
+
     /// Runs the child to its end, passing signals on. It fails only if the child cannot start,
     /// or a signal came first. Dropping the future kills the child.
     pub async fn run(self, interrupt: &Interrupt) -> Result<Finished> {
         interrupt.check()?;
+        // An option's value may be a secret.
+        let names: Vec<_> = self.options.iter().map(|(name, _)| name.as_str()).collect();
+        tracing::debug!("cdk {} [{}]", self.words.join(" ".as_ref()).display(), names.join(", "));
         let mut command = tokio::process::Command::from(self.command());
         let mut child =
             command.kill_on_drop(true).spawn().map_err(|e| self.cdk.cannot_start(&e))?;
@@ -210,11 +242,15 @@ impl Call {
             (Streams::Capture, _) => {
                 command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped())
             }
+            (Streams::Inherit, _) if self.secrets.is_some() => {
+                command.stdout(Stdio::piped()).stderr(Stdio::piped())
+            }
             // Errors go to stderr even in CI mode.
             (_, Some(Filter { ci: true, .. })) => {
                 command.stdout(Stdio::piped()).stderr(Stdio::piped())
             }
             (_, Some(Filter { ci: false, .. })) => command.stderr(Stdio::piped()),
+            (_, None) if self.secrets.is_some() => command.stderr(Stdio::piped()),
             (_, None) => &mut command,
         };
         command
@@ -245,6 +281,8 @@ impl Call {
                 if self.filter.is_some_and(|f| (f.omit)(console::strip_ansi_codes(&text).trim())) {
                     continue;
                 }
+                let masked = self.secrets.as_ref().map(|secrets| secrets.scrub(&text));
+                let line = masked.as_ref().map_or(line, String::as_bytes);
                 // Our closed stream is no reason to stop the child.
                 let _ = match self.streams {
                     Streams::Capture => captured.write_all(line),

@@ -41,7 +41,6 @@ pub async fn synthesize(
     let written =
         || settings.output.join(MANIFEST_FILE).metadata().and_then(|file| file.modified()).ok();
     let before = written();
-    let call = if settings.prints_templates { call.streams(Streams::StdoutToStderr) } else { call };
     let finished = call.run(interrupt).await?;
     interrupt.check()?;
     match finished.success() {
@@ -76,6 +75,9 @@ pub fn call(cdk: &Cdk, invocation: &Invocation, settings: &Settings) -> Call {
             .set("quiet", "true")
             .set("ignore-errors", "true"),
     };
+    // The app inherits cdk's stdout.
+    let keeps_stdout = settings.prints_templates || invocation.prints_result();
+    let call = if keeps_stdout { call.streams(Streams::StdoutToStderr) } else { call };
     call.filter(Filter { ci: settings.ci, omit: is_advice })
 }
 

@@ -8,7 +8,7 @@ use super::assembly::Assembly;
 use super::json_file;
 use crate::error::{Error, Result};
 
-const REPORT_FILE: &str = "validation-report.json";
+pub const REPORT_FILE: &str = "validation-report.json";
 /// The plugin under whose name a report repeats the annotations.
 const ANNOTATIONS_PLUGIN: &str = "Construct Annotations";
 
@@ -19,7 +19,11 @@ pub fn check(assembly: &Assembly, stacks: &[StackArtifact], invocation: &Invocat
     if !strict && invocation.flag("ignore-errors") == Some(true) {
         return Ok(());
     }
-    let fatal = |level: &AnnotationLevel| strict || *level == AnnotationLevel::Error;
+    let fatal = |level: &AnnotationLevel| match level {
+        AnnotationLevel::Info => false,
+        AnnotationLevel::Warning => strict,
+        AnnotationLevel::Error => true,
+    };
     let objections = objections(assembly, stacks)?;
     let lines: Vec<_> =
         objections.into_iter().filter(|(level, _)| fatal(level)).map(|(_, line)| line).collect();
@@ -35,7 +39,7 @@ pub fn check(assembly: &Assembly, stacks: &[StackArtifact], invocation: &Invocat
     Err(Error::new(format!("synthesis finished with {what}\n  {}", lines.join("\n  "))).hint(hint))
 }
 
-/// Each warning and error about these stacks, as a line that starts with the construct's path.
+/// Each remark, warning and error about these stacks, as a line that starts with the construct's path.
 pub fn objections(
     assembly: &Assembly,
     stacks: &[StackArtifact],
@@ -62,7 +66,7 @@ pub fn objections(
             let level = match (&*plugin.conclusion, &*violation.severity) {
                 ("failure", _) => AnnotationLevel::Error,
                 (_, "warning") => AnnotationLevel::Warning,
-                _ => continue,
+                _ => AnnotationLevel::Info,
             };
             found.push((level, format!("[{}] {}", paths.join(", "), violation.description)));
         }

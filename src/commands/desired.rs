@@ -4,7 +4,11 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use futures::future::try_join_all;
+
 use super::session::Session;
+use crate::aws::Target;
+use crate::cdk::arguments::Command;
 use crate::cdk::artifact::StackArtifact;
 use crate::cdk::hotswap::was_hotswapped;
 use crate::error::{Error, Result};
@@ -38,11 +42,38 @@ pub fn load(stack: &StackArtifact, env: Env) -> Result<DesiredStack> {
         template: read_template(&stack.template_file)?,
         nested: nested.collect::<Result<_>>()?,
         paths: Arc::new(paths),
+        parameters: stack.asset_parameters.clone(),
         tags: stack.tags.clone(),
         termination_protection: stack.termination_protection,
         notification_arns: stack.notification_arns.clone(),
         ..DesiredStack::default()
     })
+}
+
+/// Finds the bucket in which cdk puts the assets of a stack that has the legacy synthesizer.
+#[allow(dead_code)]
+pub async fn place_legacy_assets(
+    session: &Session,
+    stacks: &mut [StackArtifact],
+    targets: &[Target],
+) -> Result<()> {
+    let toolkit = session.settings.toolkit_stack_name.as_deref().unwrap_or("CDKToolkit");
+    let reused = session.invocation.values("build-exclude");
+    let place = async |(stack, target): (&mut StackArtifact, &Target)| {
+        let bucket = session.aws.describe(target, toolkit).await?;
+        let bucket = bucket.and_then(|mut toolkit| toolkit.outputs.remove("BucketName"));
+        let bucket = bucket.ok_or_else(|| {
+            let env = format!("aws://{}/{}", target.env.account, target.env.region);
+            Error::new(format!("{} has assets, and {env} has no bucket for them", stack.id))
+                .hint(format!("run `cdk bootstrap {env}`"))
+        })?;
+        stack.place_legacy_assets(&bucket, &reused);
+        Ok(())
+    };
+    let deploys = session.invocation.command != Command::Destroy;
+    let legacy = stacks.iter_mut().zip(targets);
+    let legacy = legacy.filter(|(stack, _)| deploys && !stack.legacy_assets.is_empty());
+    session.unless_interrupted(try_join_all(legacy.map(&place))).await.map(drop)
 }
 
 /// The stack as this run deploys it.
@@ -67,11 +98,13 @@ pub fn configure(session: &Session, stack: &StackArtifact, env: Env) -> Result<D
             arns
         }
     });
-    desired.parameters = settings.parameters.for_stack(&stack.name);
+    for (name, value) in settings.parameters.for_stack(&stack.name) {
+        desired.parameters.entry(name).or_insert(value);
+    }
     let previous = |name: &str| match invocation.flag("previous-parameters") {
         Some(true) => PreviousParameters::Keep,
         Some(false) => PreviousParameters::Reset,
-        None => policy.previous_parameters(desired.path(), name),
+        None => policy.previous_parameters(&stack.id, name),
     };
     desired.previous = desired
         .template
@@ -102,8 +135,7 @@ pub fn check_parameters(session: &Session, stacks: &[DesiredStack]) -> Result<()
         .hint("give the parameter's logical id, as the synthesized template has it"));
     }
     for prefix in session.settings.parameters.stack_names() {
-        if let Some(stack) =
-            stacks.iter().find(|stack| stack.path() == prefix && stack.name != prefix)
+        if let Some(stack) = stacks.iter().find(|stack| stack.id == prefix && stack.name != prefix)
         {
             return Err(Error::new(format!(
                 "--parameters names the stack {prefix}, which cdk would ignore"

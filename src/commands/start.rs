@@ -5,7 +5,7 @@ use futures::future::{join, join_all};
 use super::freshness::{self, Choices, Synthesis};
 use super::session::Session;
 use crate::cdk::arguments::Command;
-use crate::cdk::artifact::StackArtifact;
+use crate::cdk::artifact::{AnnotationLevel, StackArtifact};
 use crate::cdk::assembly::Assembly;
 use crate::cdk::{select, validation};
 use crate::error::Result;
@@ -36,9 +36,10 @@ pub async fn synthesize(
             never = Box::pin(reading) => never,
         }
     };
-    show_selection(session, &synthesis)?;
+    show_selection(session, &synthesis);
     if session.invocation.command != Command::Destroy {
         validation::check(synthesis.assembly(), synthesis.selected(), &session.invocation)?;
+        show_annotations(session, &synthesis)?;
     }
     Ok((synthesis, snapshot))
 }
@@ -81,7 +82,7 @@ async fn read_ahead(
     .await;
 }
 
-fn show_selection(session: &Session, synthesis: &Synthesis) -> Result<()> {
+fn show_selection(session: &Session, synthesis: &Synthesis) {
     let selection = synthesis.selection();
     for pattern in &selection.unmatched {
         session.console.warn(&format!("no stack matches {pattern}"));
@@ -91,18 +92,21 @@ fn show_selection(session: &Session, synthesis: &Synthesis) -> Result<()> {
             if session.invocation.command == Command::Destroy { "depending" } else { "dependency" };
         session.console.say(&format!("Including {kind} stacks: {}", selection.added.join(", ")));
     }
-    // cdk has shown the warnings of the stacks that it was asked to synthesize.
-    let unshown = selection
-        .stacks
-        .iter()
-        .filter(|stack| synthesis.was_ready() || selection.added.contains(&stack.id));
-    if session.invocation.command != Command::Destroy {
-        let objections =
-            validation::objections(synthesis.assembly(), &unshown.cloned().collect::<Vec<_>>())?;
-        let warnings = objections
-            .iter()
-            .filter(|(level, _)| *level == crate::cdk::artifact::AnnotationLevel::Warning);
-        warnings.for_each(|(_, line)| session.console.warn(line));
+}
+
+/// cdk has shown those of the stacks that it was asked to synthesize, and will show no more.
+fn show_annotations(session: &Session, synthesis: &Synthesis) -> Result<()> {
+    let mut unshown = synthesis.selected().to_vec();
+    unshown
+        .retain(|stack| synthesis.was_ready() || synthesis.selection().added.contains(&stack.id));
+    if unshown.is_empty() {
+        return Ok(());
+    }
+    for (level, line) in validation::objections(synthesis.assembly(), &unshown)? {
+        match level {
+            AnnotationLevel::Info => session.console.say(&line),
+            AnnotationLevel::Warning | AnnotationLevel::Error => session.console.warn(&line),
+        }
     }
     Ok(())
 }

@@ -129,6 +129,12 @@ impl Invocation {
         self.flag("help") == Some(true)
     }
 
+    /// Whether stdout is kept for JSON or Markdown.
+    pub fn prints_result(&self) -> bool {
+        let format = self.own_words.iter().rev().find_map(|word| word.strip_prefix("--format="));
+        format.is_some_and(|format| format != "text")
+    }
+
     /// The options on the command line that the built-in table does not have for this command:
     /// a newer cdk's, or mistakes.
     pub fn unfamiliar_options(&self) -> Vec<&str> {

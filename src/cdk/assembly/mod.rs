@@ -1,6 +1,8 @@
 //! Reads a cloud assembly: its stacks, those of its stages, and the lookups that it lacks.
 
+mod legacy;
 mod manifest;
+mod quiet;
 #[cfg(test)]
 mod tests;
 
@@ -9,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub use self::legacy::LegacyAsset;
 pub use self::manifest::MissingContext;
 use self::manifest::{Artifact, AssetManifest, Manifest, Metadata};
 use super::artifact::{Annotation, AnnotationLevel, Role, StackArtifact, TemplateAsset};
@@ -160,13 +163,14 @@ fn add_metadata(stack: &mut StackArtifact, metadata: Metadata) {
     for (path, entries) in metadata {
         let path = path.strip_prefix('/').unwrap_or(&path);
         for entry in entries {
-            let text = || match entry.data {
-                Value::String(text) => text,
+            let text = || match &entry.data {
+                Value::String(text) => text.clone(),
                 other => other.to_string(),
             };
             let annotation = |level, message| Annotation { level, path: path.into(), message };
             match entry.kind.as_str() {
                 "aws:cdk:logicalId" => stack.logical_ids.push((path.into(), text())),
+                "aws:cdk:info" => stack.annotations.push(annotation(AnnotationLevel::Info, text())),
                 "aws:cdk:warning" => {
                     stack.annotations.push(annotation(AnnotationLevel::Warning, text()))
                 }
@@ -174,7 +178,10 @@ fn add_metadata(stack: &mut StackArtifact, metadata: Metadata) {
                     stack.annotations.push(annotation(AnnotationLevel::Error, text()))
                 }
                 // How the legacy synthesizer lists an asset.
-                "aws:cdk:asset" => stack.has_other_assets = true,
+                "aws:cdk:asset" => {
+                    stack.has_other_assets = true;
+                    stack.legacy_assets.extend(serde_json::from_value(entry.data).ok());
+                }
                 _ => {}
             }
         }
