@@ -6,6 +6,7 @@ mod aws_fixture;
 mod aws_network;
 mod aws_reading;
 mod aws_roles;
+mod context;
 mod emulator;
 mod install;
 mod oracle;
