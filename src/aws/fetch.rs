@@ -17,13 +17,13 @@ use crate::plan::snapshot::{DeployedStack, Env, Fact, Need, Snapshot, Stage};
 type Entry = Box<dyn FnOnce(&mut Snapshot) + Send>;
 
 impl Aws {
-    /// Reads every need at once, each only once, whether or not the snapshot already has it.
-    ///
     /// A stack's status and outputs, without its template.
     pub async fn describe(&self, target: &Target, name: &str) -> Result<Option<DeployedStack>> {
         Ok(stacks::stack(&*self.reader(target).await?, name).await?)
     }
 
+    /// Reads every need at once, each only once, whether or not the snapshot already has it.
+    ///
     /// A [`Need::Stack`] brings the stack's original template with it, unless the stack is still in
     /// review. Answers are stored as they arrive, so those of a fetch that is dropped are kept.
     pub async fn fetch(&self, needs: Vec<(Target, Need)>, snapshot: &mut Snapshot) -> Result<()> {

@@ -23,7 +23,7 @@ use std::sync::{Arc, Mutex};
 use indexmap::IndexMap;
 use tokio::sync::{OnceCell, Semaphore};
 
-pub use self::change_set::{Creation, Request, change_set_name};
+pub use self::change_set::{Creation, Request, change_set_name, left_behind};
 pub use self::credentials::{ChildEnvironment, Identity};
 use self::once::{Once, lock};
 use self::session::Sdk;
@@ -62,6 +62,8 @@ struct Shared {
     bootstraps: Once<(crate::plan::snapshot::Env, String), Result<()>>,
     uploads: upload::Uploads,
     pollers: Semaphore,
+    /// By change set name, held while the request to create it is under way.
+    creations: Once<String, Arc<tokio::sync::Mutex<()>>>,
     /// Each warning, and whether it has been handed out.
     warnings: Mutex<IndexMap<String, bool>>,
 }
@@ -77,6 +79,7 @@ impl Aws {
             bootstraps: Once::default(),
             uploads: upload::Uploads::default(),
             pollers: Semaphore::new(change_set::POLLERS),
+            creations: Once::default(),
             warnings: Mutex::default(),
         })))
     }

@@ -13,6 +13,7 @@ mod own;
 mod policy_files;
 mod previews;
 mod session;
+mod signals;
 mod start;
 mod survey;
 mod watch;
@@ -59,19 +60,33 @@ async fn dispatch(invocation: Invocation, environment: Environment) -> Result<u8
         return flags::help(&invocation, &environment).await;
     }
     let mut session = Session::open(invocation, environment)?;
-    let is_watch = session.invocation.flag("watch") == Some(true);
-    let outcome = match session.invocation.command {
-        Command::Deploy if !is_watch => Box::pin(deploy::run(&mut session)).await,
-        Command::Deploy | Command::Watch => Box::pin(watch::run(&session)).await,
-        Command::Diff => Box::pin(diff::run(&session)).await,
-        Command::Destroy => Box::pin(destroy::run(&session)).await,
-        Command::Context | Command::Own => {
-            let Flags { refresh, keys, format, .. } = &session.flags;
-            Box::pin(context::run(&session, *refresh, keys, *format == Format::Json)).await
-        }
+    let interrupt = session.interrupt.clone();
+    let work = async {
+        let outcome = command(&mut session).await;
+        session.console.idle();
+        Box::pin(session.previews.discard_all(&session)).await;
+        outcome
+    };
+    let outcome = tokio::select! {
+        outcome = Box::pin(work) => signals::account_for(&interrupt, outcome),
+        error = signals::repeated(&interrupt) => Err(error),
     };
     session.console.idle();
-    Box::pin(session.previews.discard_all(&session)).await;
+    session.previews.abandon_all(&session);
     session.show_warnings();
     outcome.map_err(|error| session.scrubbed(error))
+}
+
+async fn command(session: &mut Session) -> Result<u8> {
+    let is_watch = session.invocation.flag("watch") == Some(true);
+    match session.invocation.command {
+        Command::Deploy if !is_watch => Box::pin(deploy::run(session)).await,
+        Command::Deploy | Command::Watch => Box::pin(watch::run(session)).await,
+        Command::Diff => Box::pin(diff::run(session)).await,
+        Command::Destroy => Box::pin(destroy::run(session)).await,
+        Command::Context | Command::Own => {
+            let Flags { refresh, keys, format, .. } = &session.flags;
+            Box::pin(context::run(session, *refresh, keys, *format == Format::Json)).await
+        }
+    }
 }

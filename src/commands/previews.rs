@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use futures::future::join_all;
 
 use super::session::Session;
-use crate::aws::{Target, change_set_name};
+use crate::aws::{Target, change_set_name, left_behind};
 
 #[derive(Default)]
 pub struct Previews(Mutex<Vec<Preview>>);
@@ -43,9 +43,7 @@ impl Previews {
             });
         let Some((target, stack, creates_stack)) = found else { return };
         if let Err(error) = session.aws.discard(&target, &stack, name, creates_stack).await {
-            session.console.warn(&format!(
-                "change set {name} of {stack} is left for a later run to delete: {error}"
-            ));
+            session.console.warn(&error.message);
         }
         self.forget(name);
     }
@@ -53,6 +51,13 @@ impl Previews {
     pub async fn discard_all(&self, session: &Session) {
         let names: Vec<_> = self.list().iter().map(|preview| preview.name.clone()).collect();
         join_all(names.iter().map(|name| self.discard(session, name))).await;
+    }
+
+    /// Names those that there was no time to delete.
+    pub fn abandon_all(&self, session: &Session) {
+        for Preview { stack, name, .. } in self.list().drain(..) {
+            session.console.warn(&left_behind(&stack, &name));
+        }
     }
 
     fn list(&self) -> MutexGuard<'_, Vec<Preview>> {

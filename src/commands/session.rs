@@ -88,7 +88,7 @@ impl Session {
             .forward(&self.invocation, command)
             .without(&["all"])
             .set("exclusively", "true");
-        call.set("app", &assembly.directory).set("build", "").set("notices", "false")
+        call.on_assembly(assembly)
     }
 
     /// Hands the child the session that an MFA code opened, so that it does not ask again.

@@ -3,14 +3,14 @@
 
 use std::time::{Duration, Instant};
 
-use aws_sdk_cloudformation::types::{ChangeSetStatus, ChangeSetSummary};
+use aws_sdk_cloudformation::types::{ChangeSetStatus, ChangeSetSummary, ExecutionStatus};
 
 use super::name::{is_abandoned, now};
 use super::wait::{Address, pause};
 use crate::aws::failure::{Answer, if_present};
 use crate::aws::session::{Session, pages};
 use crate::aws::{Aws, Target, stacks};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::plan::snapshot::DeployedStack;
 
 /// Someone may be waiting to leave. What outlasts this is swept by a later run.
@@ -18,9 +18,20 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// A stack and the change set that made it are stamped at nearly the same moment.
 const SAME_MOMENT_MILLIS: u64 = 5_000;
 
+#[derive(PartialEq)]
+enum End {
+    Deleted,
+    /// It belongs to the stack's history now, though the stack's status may not say so yet.
+    Executed,
+}
+
+pub fn left_behind(stack: &str, change_set: &str) -> String {
+    format!("change set {change_set} of {stack} may be left behind, for a later run to delete")
+}
+
 impl Aws {
     /// Deletes the change set, if it exists. With `created_stack`, the stack goes too, provided that
-    /// it is still in review and holds no other change set.
+    /// it is still in review and holds no other change set. An error says what is left.
     pub async fn discard(
         &self,
         target: &Target,
@@ -28,11 +39,20 @@ impl Aws {
         change_set_name: &str,
         created_stack: bool,
     ) -> Result<()> {
-        self.delete_change_set(target, stack_name, change_set_name).await?;
-        if created_stack {
-            self.delete_review_stack(target, stack_name, &[change_set_name], |_| true).await?;
+        drop(self.turn_with(change_set_name).await);
+        let deleted = self.delete_change_set(target, stack_name, change_set_name).await;
+        let end = deleted.map_err(|failure| {
+            Error::from(failure).context(left_behind(stack_name, change_set_name))
+        })?;
+        if !created_stack || end == End::Executed {
+            return Ok(());
         }
-        Ok(())
+        let ours = [change_set_name];
+        self.delete_review_stack(target, stack_name, &ours, |_| true).await.map_err(|failure| {
+            Error::from(failure).context(format!(
+                "the empty stack {stack_name} may be left behind, for `cdk destroy` to delete"
+            ))
+        })
     }
 
     /// Deletes the change sets that a killed run left on this stack, and returns their names.
@@ -60,7 +80,7 @@ impl Aws {
         Ok(names.into_iter().map(Into::into).collect())
     }
 
-    async fn delete_change_set(&self, target: &Target, stack: &str, name: &str) -> Answer<()> {
+    async fn delete_change_set(&self, target: &Target, stack: &str, name: &str) -> Answer<End> {
         let session = self.deployer(target).await?;
         let request =
             session.cloudformation().delete_change_set().stack_name(stack).change_set_name(name);
@@ -70,11 +90,12 @@ impl Aws {
         if answer.as_ref().is_err_and(|failure| failure.is("InvalidChangeSetStatus")) {
             let address = Address { session: &session, stack: Some(stack), name };
             match address.settled(self, PATIENCE).await? {
+                Some(page) if is_executed(page.execution_status()) => return Ok(End::Executed),
                 Some(page) if !is_leaving(page.status()) => answer = delete().await,
-                _ => return Ok(()),
+                _ => return Ok(End::Deleted),
             }
         }
-        if_present(answer).map(drop)
+        if_present(answer).map(|_| End::Deleted)
     }
 
     /// `deleted` names change sets that may still be listed while they go.
@@ -125,6 +146,11 @@ impl Aws {
         }
         Ok(())
     }
+}
+
+fn is_executed(status: Option<&ExecutionStatus>) -> bool {
+    use ExecutionStatus::{ExecuteComplete, ExecuteFailed, ExecuteInProgress};
+    matches!(status, Some(ExecuteInProgress | ExecuteComplete | ExecuteFailed))
 }
 
 fn is_leaving(status: Option<&ChangeSetStatus>) -> bool {

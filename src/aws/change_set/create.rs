@@ -1,16 +1,18 @@
 //! Creates a change set with the request that `cdk deploy` would send.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use aws_sdk_cloudformation::types::{
     Capability, ChangeSetType, DeploymentMode, Parameter, RollbackConfiguration, RollbackTrigger,
     Tag,
 };
+use tokio::sync::OwnedMutexGuard;
 
 use crate::aws::upload::{Publisher, TemplateSource};
 use crate::aws::{Aws, Target};
 use crate::cdk::artifact::StackArtifact;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 #[derive(Clone, Default)]
 pub struct Request {
@@ -92,10 +94,14 @@ impl Aws {
             TemplateSource::Body(body) => call.template_body(body),
             TemplateSource::Url(url) => call.template_url(url),
         };
-        match session
-            .call("cloudformation:CreateChangeSet", &stack.name, || call.clone().send())
-            .await
-        {
+        // A request cannot be taken back, so it outlives this future, and `discard` waits for it.
+        let (turn, stack_name) = (self.turn_with(&request.name).await, stack.name.clone());
+        let sent = tokio::spawn(async move {
+            let _turn = turn;
+            let send = || call.clone().send();
+            session.call("cloudformation:CreateChangeSet", &stack_name, send).await
+        });
+        match sent.await.map_err(|cause| Error::new(cause.to_string()))? {
             Ok(created) => Ok(Creation::Started(created.id.unwrap_or(request.name))),
             // The name is ours alone, so this answers the retry of a request that did arrive.
             Err(failure)
@@ -107,6 +113,11 @@ impl Aws {
             Err(failure) if failure.is("ValidationError") => Ok(Creation::Rejected(failure.reason)),
             Err(failure) => Err(failure.into()),
         }
+    }
+
+    /// Waits until no request to create this change set is under way.
+    pub(super) async fn turn_with(&self, name: &str) -> OwnedMutexGuard<()> {
+        self.0.creations.get(name.into(), async { Arc::default() }).await.lock_owned().await
     }
 }
 

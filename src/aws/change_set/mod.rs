@@ -6,6 +6,7 @@ mod name;
 mod read;
 mod wait;
 
+pub use self::cleanup::left_behind;
 pub use self::create::{Creation, Request};
 pub use self::name::change_set_name;
 pub use self::wait::POLLERS;

@@ -195,8 +195,13 @@ def execute(stock: Handler, request: Request) -> Response:
 
 
 def delete(stock: Handler, request: Request) -> Response:
-    if "ParentChangeSetId" in (requested(request) or {}):
+    change_set = requested(request) or {}
+    if "ParentChangeSetId" in change_set:
         return invalid("Nested change set must be deleted from root change set")
+    if change_set.get("ExecutionStatus") == "EXECUTE_IN_PROGRESS":
+        reason = "Cannot delete ChangeSet in execution status EXECUTE_IN_PROGRESS"
+        refusal: Response = helpers._error("InvalidChangeSetStatus", reason)
+        return refusal
     response = stock(request)
     drop_orphans()
     return response
