@@ -194,7 +194,10 @@ pub struct When {
     needles: Vec<String>,
     skip: usize,
     times: usize,
+    test: Test,
 }
+
+type Test = Box<dyn Fn(&Call) -> bool + Send>;
 
 impl When {
     pub fn anyone(action: &str) -> Self {
@@ -204,6 +207,7 @@ impl When {
             needles: Vec::new(),
             skip: 0,
             times: usize::MAX,
+            test: Box::new(|_| true),
         }
     }
 
@@ -232,6 +236,12 @@ impl When {
         self
     }
 
+    /// Only those of the calls after `skip` that pass this test.
+    pub fn only_if(mut self, test: impl Fn(&Call) -> bool + Send + 'static) -> Self {
+        self.test = Box::new(test);
+        self
+    }
+
     /// No more than `count` calls.
     pub fn times(mut self, count: usize) -> Self {
         self.times = count;
@@ -251,7 +261,8 @@ impl When {
             self.skip -= 1;
             return false;
         }
-        self.times -= 1;
-        true
+        let passes = (self.test)(call);
+        self.times -= usize::from(passes);
+        passes
     }
 }

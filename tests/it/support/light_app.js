@@ -124,7 +124,9 @@ function synthesize(id, { Stack: settings = {}, ...source }) {
   function build(template, scope) {
     for (const key of Object.keys(template.Parameters ?? {})) note(`${scope}/${key}`, 'aws:cdk:logicalId', key);
     if (!template.Resources) return template;
-    const Resources = mapValues(template.Resources, ({ Template: child, ...resource }, key) => {
+    const Resources = mapValues(template.Resources, (entry, key) => {
+      if (key.startsWith('Fn::ForEach::')) return entry;
+      const { Template: child, ...resource } = entry;
       const at = child ? `${scope}/${key}.NestedStack/${key}.NestedStackResource` : `${scope}/${key}/Resource`;
       note(at, 'aws:cdk:logicalId', key);
       if (context['aws:cdk:enable-path-metadata']) resource.Metadata = { 'aws:cdk:path': at, ...resource.Metadata };

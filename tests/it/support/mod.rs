@@ -61,7 +61,7 @@ mod setup;
 pub use account::{Account, block_on};
 pub use call::{Call, Reply, Sender, When};
 pub use fault::Fault;
-pub use process::{Run, Running};
+pub use process::{Run, Running, wait_until};
 pub use project::Project;
 pub use proxy::Proxy;
 pub use server::tools;

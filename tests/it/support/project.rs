@@ -6,6 +6,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -26,7 +27,7 @@ const stack = (id, props = {}, scope = app) => new cdk.Stack(scope, id, { env, .
 pub struct Project {
     pub account: Account,
     pub proxy: Proxy,
-    root: TempDir,
+    root: Arc<TempDir>,
     cdk: PathBuf,
     environment: BTreeMap<String, OsString>,
 }
@@ -75,12 +76,25 @@ impl Project {
         let project = Self {
             account,
             proxy,
-            root,
+            root: Arc::new(root),
             cdk: app.join("node_modules/.bin/cdk"),
             environment: environment.into(),
         };
         project.settings(json!({}));
         project
+    }
+
+    /// The same folder and account behind a proxy of its own, for runs side by side.
+    pub fn twin(&self) -> Self {
+        let mut twin = Self {
+            account: self.account.clone(),
+            proxy: Proxy::start(),
+            root: Arc::clone(&self.root),
+            cdk: self.cdk.clone(),
+            environment: self.environment.clone(),
+        };
+        twin.set_env("AWS_ENDPOINT_URL", twin.proxy.url());
+        twin
     }
 
     /// Replaces the app.
