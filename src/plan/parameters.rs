@@ -1,14 +1,19 @@
 //! Which value each parameter gets, and what `Ref` gives for it on either side.
 
+mod reconcile;
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeMap, HashMap};
 
+pub use reconcile::{Sending, Sendings};
+
+use self::reconcile::choose;
 use super::deployed::Deployed;
 use super::inputs::{Stored, ssm_causes};
 use super::model::{Obstacle, ParameterChoice, ParameterPlan};
-use super::request::DesiredStack;
-use super::snapshot::{DeployedParameter, DeployedStack};
+use super::snapshot::DeployedParameter;
 use super::walk::{Place, Walk, if_showable};
-use crate::policy::PreviousParameters;
 use crate::template::cause::Cause;
 use crate::template::compare::{Comparison, compare};
 use crate::template::functions::{comma_list, derived};
@@ -18,20 +23,6 @@ use crate::template::value::{Nature, Value};
 
 /// What CloudFormation shows of a NoEcho value.
 pub const HIDDEN: &str = "****";
-
-/// What a deploy sends for a top-level stack's parameter.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Sending {
-    /// The user's value.
-    Given(String),
-    /// The template's default, in place of a deployed value that cdk would keep.
-    DefaultInstead(String),
-    Previous,
-    /// The default applies, if there is one.
-    Nothing,
-}
-
-pub type Sendings = BTreeMap<String, Sending>;
 
 /// A parameter on one side: what was passed, and what `Ref` gives. They differ for an SSM type.
 #[derive(Clone, Default)]
@@ -49,54 +40,6 @@ pub fn references(bindings: &Bindings) -> HashMap<String, Value> {
         if binding.is_list { comma_list(&binding.resolved) } else { binding.resolved.clone() }
     };
     bindings.iter().map(|(name, binding)| (name.clone(), reference(binding))).collect()
-}
-
-/// The reconcile table. `deployed` has the template that the stack was deployed with.
-pub fn choose(
-    parameter: &Parameter,
-    desired: &DesiredStack,
-    deployed: Option<(&DeployedStack, &Template)>,
-) -> (ParameterChoice, Sending) {
-    use ParameterChoice as Choice;
-    if let Some(given) = desired.parameters.get(parameter.name) {
-        return (Choice::Given, Sending::Given(given.clone()));
-    }
-    let Some((live, template)) = deployed
-        .and_then(|(stack, template)| Some((stack.parameters.get(parameter.name)?, template)))
-    else {
-        return (Choice::Default, Sending::Nothing);
-    };
-    let old = template.parameter(parameter.name);
-    let is_hidden = old.as_ref().is_some_and(|old| old.no_echo) || live.value == HIDDEN;
-    let has = |default: Option<&str>| {
-        !is_hidden
-            && default.is_some_and(|default| {
-                compare(&Value::text(default), &Value::text(live.value.as_str()))
-                    <= Comparison::Lookalike
-            })
-    };
-    let has_old_default = has(old.as_ref().and_then(|old| old.default.as_deref()));
-    let previous =
-        desired.previous.get(parameter.name).copied().unwrap_or(PreviousParameters::Reconcile);
-    let follow = |choice| {
-        (choice, parameter.default.clone().map_or(Sending::Nothing, Sending::DefaultInstead))
-    };
-    match previous {
-        _ if !is_hidden && parameter.default.as_deref() == Some(&live.value) => {
-            (Choice::Default, Sending::Previous)
-        }
-        PreviousParameters::Reset if has_old_default => follow(Choice::FollowsDefault),
-        PreviousParameters::Reset => follow(Choice::Reset),
-        _ if parameter.default.is_none() => (Choice::KeepsOverride, Sending::Previous),
-        PreviousParameters::Keep if has_old_default => (Choice::KeepsOldDefault, Sending::Previous),
-        PreviousParameters::Reconcile if has_old_default => follow(Choice::FollowsDefault),
-        PreviousParameters::Reconcile if parameter.reads_ssm && !is_hidden => {
-            (Choice::Stale, Sending::Previous)
-        }
-        PreviousParameters::Keep | PreviousParameters::Reconcile => {
-            (Choice::KeepsOverride, Sending::Previous)
-        }
-    }
 }
 
 impl Walk<'_> {
@@ -264,6 +207,7 @@ impl Walk<'_> {
             }
             (Stored::Live(live), Some(text)) => (Value::text(text), Some(live.version)),
             (Stored::Missing, _) => {
+                self.relies_on_no_value(passed, "missing");
                 self.obstacle(Obstacle::SsmMissing { address, name: passed.to_string() });
                 return old.map_or_else(unknown, |old| old.resolved.clone());
             }
@@ -271,6 +215,7 @@ impl Walk<'_> {
             (Stored::Live(live), None) => match &live.value {
                 Some(text) => (Value::text(text.as_str()), Some(live.version)),
                 None => {
+                    self.relies_on_no_value(passed, "a SecureString");
                     self.obstacle(Obstacle::SsmSecure { address, name: passed.to_string() });
                     return old.map_or_else(unknown, |old| old.resolved.clone());
                 }
@@ -284,7 +229,11 @@ impl Walk<'_> {
         let value =
             self.binding(place, parameter, passed.clone(), value).resolved.because(&passed.causes);
         let Some(name) = name.filter(|_| !passed.sensitive) else { return value };
-        self.relies_on(format!("SSM {name}"), &value, version);
+        if value.is_known() || !matches!(stored, Stored::Unreadable(_)) {
+            self.relies_on(format!("SSM {name}"), &value, version);
+        } else {
+            self.relies_on_no_value(passed, "unreadable");
+        }
         match old.filter(|old| compare(&old.resolved, &value) != Comparison::Equal) {
             Some(old) => {
                 self.ledger().unproved = true;
@@ -304,19 +253,28 @@ impl Walk<'_> {
         let secrets = self.around.secrets;
         // cdk names a nested stack's parameters after the resources whose ids they carry.
         let carries_an_id = parameter.name.starts_with("referenceto");
-        let is_secret =
-            parameter.no_echo || (!carries_an_id && secrets.hides(&place.address, parameter.name));
+        let is_secret = |value: &Value| {
+            parameter.no_echo
+                || (!carries_an_id && secrets.hides_value(&place.address, parameter.name, value))
+        };
         let hide = |value: Value, hidden: bool| {
             if hidden { value.concealed() } else { secrets.conceal(&place.address, value) }
         };
         // An SSM name is no secret, unless NoEcho says so.
-        let passed = hide(passed, if parameter.reads_ssm { parameter.no_echo } else { is_secret });
+        let hidden = if parameter.reads_ssm { parameter.no_echo } else { is_secret(&passed) };
+        let passed = hide(passed, hidden);
         let resolved = match passed.as_text().filter(|_| parameter.reads_ssm) {
             Some(name) => self.ssm_value(name, resolved),
             None => resolved,
         };
-        let resolved = hide(resolved, is_secret || passed.sensitive);
+        let hidden = is_secret(&resolved) || passed.sensitive;
+        let resolved = hide(resolved, hidden);
         Binding { passed, resolved, reads_ssm: parameter.reads_ssm, is_list: parameter.is_list }
+    }
+
+    /// A saved plan must not approve an SSM value that its reviewer could not see.
+    pub fn relies_on_no_value(&self, name: &Value, state: &str) {
+        self.relies_on(format!("SSM {name}"), &Value::text(state), None);
     }
 
     fn without_value(&self, place: &Place, name: &str) -> Value {
@@ -347,10 +305,12 @@ impl Walk<'_> {
         let shown = |value: &Value, other: &Value| {
             if other.sensitive { value.clone().concealed() } else { value.clone() }.to_string()
         };
-        let default = parameter
-            .default
-            .as_deref()
-            .map(|text| self.around.secrets.conceal(parameter.name, Value::text(text)));
+        let default = parameter.default.as_deref().map(|text| {
+            let (secrets, value) = (self.around.secrets, Value::text(text));
+            let hidden = !parameter.reads_ssm
+                && secrets.hides_value(self.desired.path(), parameter.name, &value);
+            if hidden { value.concealed() } else { secrets.conceal(parameter.name, value) }
+        });
         let is_resolved = parameter.reads_ssm && !parameter.is_bootstrap_check;
         self.ledger().plan.parameters.push(ParameterPlan {
             name: parameter.name.to_owned(),

@@ -1,6 +1,9 @@
 //! Dynamic references. An unversioned `{{resolve:ssm:...}}` is read again whenever its stack is
 //! updated, though no change set shows it, so each side gets the value that it had or will have.
 
+#[cfg(test)]
+mod tests;
+
 use super::inputs::{Stored, ssm_causes};
 use super::model::Obstacle;
 use super::snapshot::SsmParameter;
@@ -43,6 +46,7 @@ impl Resolver<'_> {
             Kind::Partial(pieces) if pieces.iter().any(holds_one) => {}
             _ => return value.with_children(|_, child| self.resolved(child)),
         }
+        self.note_secrets(value);
         let parts: Vec<Value> = pieces(value)?
             .into_iter()
             .flat_map(|piece| match piece {
@@ -61,13 +65,31 @@ impl Resolver<'_> {
             Token::Placeholder(body) => body,
         };
         match DynamicReference::parse(body) {
-            DynamicReference::Latest { name, secure } => return self.latest(name, secure),
-            DynamicReference::Secret { id } if self.side == Side::After => {
+            DynamicReference::Latest { name, secure } => self.latest(name, secure),
+            DynamicReference::Secret { .. } | DynamicReference::Fixed => {
+                Value::text(format!("{REFERENCE_START}{body}{REFERENCE_END}"))
+            }
+        }
+    }
+
+    /// Lists the Secrets Manager secrets whose values a deployed stack may be behind on.
+    fn note_secrets(&self, value: &Value) {
+        if self.side == Side::Before || self.place.stack.is_none() {
+            return;
+        }
+        // Most references name their secret by a `Ref`, whose value need not have been read.
+        let spell = |piece| match piece {
+            Piece::Text(text) => text,
+            Piece::Unknown(unknown) => unknown.label,
+        };
+        let spelled: Vec<_> = pieces(value).into_iter().flatten().map(spell).collect();
+        for token in dynamic_references(&spelled.concat()) {
+            if let Token::Placeholder(body) = token
+                && let DynamicReference::Secret { id } = DynamicReference::parse(body)
+            {
                 self.walk.ledger().secret_references.insert(self.walk.around.secrets.scrub(id));
             }
-            DynamicReference::Secret { .. } | DynamicReference::Fixed => {}
         }
-        Value::text(format!("{REFERENCE_START}{body}{REFERENCE_END}"))
     }
 
     fn latest(&self, name: &str, secure: bool) -> Value {
@@ -78,29 +100,44 @@ impl Resolver<'_> {
         let walk = self.walk;
         let stored = walk.stored(name, true);
         let (after, version) = match &stored {
+            Stored::Live(parameter) if parameter.value.is_none() && !secure => {
+                let (address, name) = (self.address.to_owned(), name.to_owned());
+                walk.relies_on_no_value(&Value::text(name.as_str()), "a SecureString");
+                self.fails_when_read(Obstacle::SsmSecure { address, name });
+                return before;
+            }
             Stored::Live(parameter) => (self.of_version(name, parameter), Some(parameter.version)),
             Stored::Written(write) => {
                 (walk.ssm_value(name, Value { causes: Vec::new(), ..write.value.clone() }), None)
             }
-            // It only matters if the stack is created or updated.
-            Stored::Missing if walk.rereads_references => {
-                walk.obstacle(Obstacle::SsmMissing {
-                    address: self.address.to_owned(),
-                    name: name.to_owned(),
-                });
-                return before;
-            }
             Stored::Missing => {
-                walk.ledger().moved_references.push(None);
+                let (address, name) = (self.address.to_owned(), name.to_owned());
+                walk.relies_on_no_value(&Value::text(name.as_str()), "missing");
+                self.fails_when_read(Obstacle::SsmMissing { address, name });
                 return before;
             }
             Stored::Unreadable(why) => {
-                walk.unverified(self.address, format!("whether SSM {name} moved"), why);
-                return before;
+                walk.relies_on_no_value(&Value::text(name), "unreadable");
+                // It is no reason to update the stack, whatever its value.
+                walk.obstacle(Obstacle::Unverified {
+                    address: self.address.to_owned(),
+                    what: format!("whether SSM {name} moved"),
+                    why: walk.around.secrets.scrub(why),
+                });
+                if !walk.rereads_references {
+                    walk.ledger().moved_references.push(None);
+                    return before;
+                }
+                let label = format!("SSM {name}");
+                let after = Value::unknown(format!("{label} now"), label, Nature::Opaque);
+                return after.clone().because(&ssm_causes(name, &before, &after, &stored));
             }
             Stored::Unread => return before,
         };
-        walk.relies_on(format!("SSM {name}"), &after, version);
+        // A SecureString's value is unknown, and its version still pins it.
+        let pinned =
+            if secure && version.is_some() { Value::text(name).concealed() } else { after.clone() };
+        walk.relies_on(format!("SSM {name}"), &pinned, version);
         if compare(&before, &after) == Comparison::Equal {
             return after;
         }
@@ -118,6 +155,15 @@ impl Resolver<'_> {
         };
         walk.ledger().moved_references.push(Some(pending));
         before
+    }
+
+    /// A reference is only read if the stack is created or updated.
+    fn fails_when_read(&self, obstacle: Obstacle) {
+        if self.walk.rereads_references {
+            self.walk.obstacle(obstacle);
+        } else {
+            self.walk.ledger().moved_references.push(None);
+        }
     }
 
     /// The version that was the latest when the stack was last updated.

@@ -66,6 +66,7 @@ fn subject(cause: &Cause) -> Option<String> {
 fn event(cause: &Cause, now: i64) -> String {
     match cause {
         Cause::Ssm { written_by: Some(writer), .. } => format!(" is written by {writer}"),
+        Cause::Ssm { version: None, after: None, .. } => " may have changed".into(),
         Cause::Ssm { version, modified, .. } => {
             let version = version.map(|version| format!("version {version}"));
             let age = modified.map(|modified| age(now.saturating_sub(modified)));

@@ -10,6 +10,7 @@ use crate::plan::model::{
     Change, OutputChange, ParameterChoice, ParameterPlan, PropertyChange, Setting, SettingChange,
     StackAction,
 };
+use crate::template::secrets::is_ssm_alias;
 
 pub fn lines(view: &View, options: &Options) -> Vec<Line> {
     let differs =
@@ -143,6 +144,11 @@ fn parameter(plan: &ParameterPlan, options: &Options) -> Vec<Line> {
     } else {
         Mark::Same
     };
+    if is_ssm_alias(&plan.name) && plan.choice == ParameterChoice::Default && !options.strict {
+        let head = entry(mark, "SSM", plan.after.as_deref());
+        let (before, after) = (json(&plan.resolved_before), json(&plan.resolved_after));
+        return property::sides(head, &before, &after, "", options);
+    }
     let head = entry(mark, "Parameter", Some(&plan.name));
     let mut lines = if plan.before == plan.after {
         let value = plan.after.as_deref().map(|text| format!(": {}", shown(text)));

@@ -8,7 +8,8 @@ use crate::plan::model::{
     StackAction, StackPlan,
 };
 use crate::review::Review;
-use crate::template::secrets::MASK;
+use crate::template::cause::Cause;
+use crate::template::secrets::{MASK, is_ssm_alias};
 
 /// Whether `diff --fail` fails for this stack. As in cdk, its bookkeeping counts only if `strict`.
 pub fn has_differences(stack: &StackPlan, strict: bool) -> bool {
@@ -46,7 +47,7 @@ impl<'a> View<'a> {
             parameters: stack
                 .parameters
                 .iter()
-                .filter(|parameter| strict || parameter.name != "BootstrapVersion")
+                .filter(|parameter| strict || !says_nothing(parameter, stack))
                 .collect(),
             hides_metadata: retagged.len() + changes.len() < stack.changes.len(),
             retagged: retagged.len(),
@@ -120,6 +121,15 @@ impl<'a> View<'a> {
         };
         (chosen, rest)
     }
+}
+
+/// cdk's own check, and its readers of SSM values that the changes already name as their cause.
+fn says_nothing(parameter: &ParameterPlan, stack: &StackPlan) -> bool {
+    let is_a_cause = |cause: &Cause| matches!(cause, Cause::Ssm { name, .. } if Some(name) == parameter.after.as_ref());
+    parameter.name == "BootstrapVersion"
+        || (is_ssm_alias(&parameter.name)
+            && parameter.choice == ParameterChoice::Default
+            && stack.changes.iter().flat_map(|change| &change.causes).any(is_a_cause))
 }
 
 /// Whether the parameter, or the SSM value that it names, is deployed with another value.

@@ -1,6 +1,6 @@
 //! What one plan of a stack would do that an approved plan did not show. Doing less is fine.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value as Json;
 
@@ -22,19 +22,44 @@ pub fn creates(stack: &StackPlan) -> bool {
     matches!(stack.action, StackAction::Create | StackAction::Recreate)
 }
 
+/// Whether a failed update has left the stack as the review found it, but for its time stamp.
+pub fn is_rolled_back_to(approved: &StackPlan, fresh: &StackPlan) -> bool {
+    let known: HashMap<_, _> = approved.changes.iter().map(|then| (identity(then), then)).collect();
+    let starts_alike = |now: &Change| {
+        known.get(&identity(now)).is_none_or(|then| {
+            let same_start = |now: &PropertyChange| {
+                let mut same = then.properties.iter().filter(|then| then.path == now.path);
+                same.all(|then| resembles(&then.before, &now.before))
+            };
+            then.physical_id == now.physical_id && now.properties.iter().all(same_start)
+        })
+    };
+    fresh.status.as_deref() == Some("UPDATE_ROLLBACK_COMPLETE")
+        && approved.action == StackAction::Update
+        && fresh.changes.iter().all(starts_alike)
+}
+
+fn identity(change: &Change) -> (Option<&str>, &str, &str) {
+    (change.nested_in.as_deref(), &change.logical_id, &change.resource_type)
+}
+
 fn inputs(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
     let (then, now) = (&approved.basis.desired, &fresh.basis.desired);
-    let moved = |name: &String| match (then.get(name), now.get(name)) {
-        (then, now) if then == now => None,
-        (Some(None), _) => None,
-        (None, _) => Some(format!("{name} was not part of the reviewed plan")),
-        (_, None) => Some(format!("{name} is no longer used")),
-        (Some(Some(then)), Some(now)) => {
-            let [then, now] = brief(then, now.as_deref().unwrap_or("known after deploy"));
-            Some(format!("{name} was {then}, and is now {now}"))
-        }
-    };
-    then.keys().chain(now.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(moved).collect()
+    let moved = then.iter().filter_map(|(name, then)| {
+        let (then, now) = (then.as_ref()?, now.get(name).filter(|now| *now != then)?);
+        let [then, now] = brief(then, now.as_deref().unwrap_or("known after deploy"));
+        Some(format!("{name} was {then}, and is now {now}"))
+    });
+    let mut lines: Vec<_> = moved.collect();
+    // With all else equal, an input comes or goes only because its name, or the condition that
+    // it stands under, was known after deploy.
+    if !lines.is_empty() {
+        let added = now.keys().filter(|name| !then.contains_key(*name));
+        lines.extend(added.map(|name| format!("{name} was not part of the reviewed plan")));
+        let dropped = then.keys().filter(|name| !now.contains_key(*name));
+        lines.extend(dropped.map(|name| format!("{name} is no longer used")));
+    }
+    lines
 }
 
 fn action(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
@@ -85,9 +110,6 @@ fn permissions(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
 }
 
 fn changes(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
-    fn identity(change: &Change) -> (Option<&str>, &str, &str) {
-        (change.nested_in.as_deref(), &change.logical_id, &change.resource_type)
-    }
     let known: HashMap<_, _> = approved.changes.iter().map(|then| (identity(then), then)).collect();
     // Only a change set knows just which resources these touch, and none alters what they are.
     let retags = approved.changes_tags();

@@ -133,7 +133,7 @@ fn stack_differences(reviewed: &StackPlan, fresh: &StackPlan) -> Vec<String> {
     let done = fresh.action == StackAction::Unchanged;
     // A first deploy that failed leaves an empty stack behind, which the next one deletes.
     let starts_afresh = compare::creates(reviewed) && compare::creates(fresh);
-    if !done && !starts_afresh {
+    if !done && !starts_afresh && !compare::is_rolled_back_to(reviewed, fresh) {
         let (then, now) = (&reviewed.basis.deployed, &fresh.basis.deployed);
         for address in then.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
             let event = match (then.get(address), now.get(address)) {

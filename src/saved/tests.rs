@@ -99,9 +99,16 @@ fn inputs_must_be_those_reviewed() {
         ["Orders: SSM /orders/queue was orders-2, and is now known after deploy"]
     );
     assert_eq!(
-        of_stack(0, |stack| set(stack, "parameter Size", Some("1"))),
-        ["Orders: parameter Size was not part of the reviewed plan"]
+        of_stack(0, |stack| {
+            set(stack, "template", Some("other"));
+            set(stack, "parameter Size", Some("1"));
+        }),
+        [
+            "Orders: template was t-Orders, and is now other",
+            "Orders: parameter Size was not part of the reviewed plan"
+        ]
     );
+    assert_eq!(of_stack(0, |stack| set(stack, "SSM /named/after/a/new/queue", Some("1"))), NONE);
     assert_eq!(of_stack(2, |stack| set(stack, "import data-table", Some("table-7"))), NONE);
 }
 
@@ -124,6 +131,20 @@ fn the_same_file_finishes_a_deploy_that_stopped_midway() {
         set(stack, "template", Some("other"));
     });
     assert_eq!(by_someone_else, ["Orders: template was t-Orders, and is now other"]);
+}
+
+#[test]
+fn a_rollback_is_no_difference_unless_it_ends_somewhere_else() {
+    let rolled_back = |stack: &mut StackPlan| {
+        deployed(stack);
+        stack.status = Some("UPDATE_ROLLBACK_COMPLETE".into());
+    };
+    assert_eq!(of_stack(0, rolled_back), NONE);
+    let elsewhere = of_stack(0, |stack| {
+        rolled_back(stack);
+        stack.changes[0].properties[0].before = Some(json!("orders-9"));
+    });
+    assert_eq!(elsewhere, ["Orders: the stack was deployed again after the review"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::placeholders::REFERENCE_START;
-use super::secrets::Secrets;
+use super::secrets::{Secrets, is_arn};
 use super::value::{Kind, Piece, Value};
 
 /// The fields that name a variable, and those that hold it, in pairs such as a container's
@@ -25,8 +25,16 @@ impl Secrets {
 
     pub fn hides(&self, address: &str, name: &str) -> bool {
         // A key such as `token.actions.githubusercontent.com:sub` is a policy's condition key.
-        (!name.contains(':') && self.is_secret_name(name))
-            || (self.has_masks() && self.is_masked(&format!("{address}/{name}")))
+        (!name.contains(':') && self.is_secret_name(name)) || self.masks_field(address, name)
+    }
+
+    /// Like [`Self::hides`], except that a name alone does not hide a switch or an ARN.
+    pub fn hides_value(&self, address: &str, name: &str, value: &Value) -> bool {
+        self.hides(address, name) && (self.masks_field(address, name) || !is_plain(value))
+    }
+
+    fn masks_field(&self, address: &str, name: &str) -> bool {
+        self.has_masks() && (self.is_masked(name) || self.is_masked(&format!("{address}/{name}")))
     }
 
     /// Masks every marked text of a value from now on.
@@ -44,13 +52,10 @@ impl Secrets {
         }
         match &value.kind {
             Kind::Map(_) => {
-                let names_a_secret = NAMING_FIELDS.iter().any(|field| {
-                    value.get(field).as_text().is_some_and(|name| self.hides(address, name))
-                });
+                let names = NAMING_FIELDS.iter().filter_map(|field| value.get(field).as_text());
                 value.with_children(|key, field| {
-                    let hidden = self.hides(address, key)
-                        || (names_a_secret && HOLDING_FIELDS.contains(&key));
-                    if hidden && field.as_truth().is_none() {
+                    let hides = |name: &str| self.hides_value(address, name, field);
+                    if hides(key) || (HOLDING_FIELDS.contains(&key) && names.clone().any(hides)) {
                         Some(field.clone().concealed())
                     } else {
                         self.marked(address, field)
@@ -83,6 +88,16 @@ impl Secrets {
                 || value.children().any(shows_secret)
         }
         self.marked(address, &Value::literal(json)).is_some_and(|marked| shows_secret(&marked))
+    }
+}
+
+/// Whether it is only switches, ARNs and the identifiers of resources, none of which is a secret.
+fn is_plain(value: &Value) -> bool {
+    match &value.kind {
+        Kind::Text(text) => value.as_truth().is_some() || is_arn(text),
+        Kind::Unknown(unknown) => unknown.is_identifier(),
+        Kind::Partial(_) => is_arn(&value.to_string()),
+        Kind::Absent | Kind::List(_) | Kind::Map(_) => value.children().all(is_plain),
     }
 }
 

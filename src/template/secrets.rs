@@ -1,71 +1,48 @@
 //! Which values are never shown: by what they are called, or by their text once it is known.
 
+mod names;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeSet;
 use std::fmt;
 
 use globset::GlobSet;
 
+pub use names::is_ssm_alias;
+
 pub const MASK: &str = "(sensitive)";
 
-/// Shorter secrets turn up inside unrelated text, so they are only masked where they stand alone.
+/// Shorter secrets turn up inside unrelated words, so they are only masked where they stand alone.
 const SHORTEST_EMBEDDED: usize = 6;
+const SHORTEST_TELLING: usize = 4;
 
-/// Endings that make a name refer to a secret, or describe one, instead of holding it.
-const REFERENCE_ENDINGS: &[&str] = &[
-    "arn",
-    "arns",
-    "id",
-    "ids",
-    "name",
-    "names",
-    "policy",
-    "length",
-    "validity",
-    "validityunits",
-    "type",
-    "enabled",
-    "required",
-    "revocation",
-    "template",
-    "ttl",
-    "path",
-    "endpoint",
-    "version",
+/// What people keep under a secret's name, such as /secrets/db/user, and use everywhere else too.
+#[rustfmt::skip]
+const EVERYDAY_WORDS: &[&str] = &[
+    "administrator", "default", "development", "disabled", "enabled", "localhost", "master",
+    "password", "postgres", "postgresql", "private", "production", "public", "secret", "staging",
 ];
-
-/// Properties whose names sound secret and whose values are settings or references.
-const HARMLESS: &[&str] = &[
-    "servicetoken",
-    "httptokens",
-    "generatesecret",
-    "generatesecretstring",
-    "managemasteruserpassword",
-    "allowcredentials",
-    "accesscontrolallowcredentials",
-    "secrets",
-    "maxtokens",
-    "excludecharacters",
-];
-
-const SECRET_WORDS: &[&str] =
-    &["password", "passwd", "passphrase", "secret", "token", "credential", "apikey", "privatekey"];
 
 #[derive(Clone, Default)]
 pub struct Secrets {
     masks: GlobSet,
-    texts: BTreeSet<String>,
+    /// Texts that are the secret wherever they turn up.
+    telling: BTreeSet<String>,
+    /// Texts such as `admin`. Masking each occurrence would hide other values, and give this away.
+    everyday: BTreeSet<String>,
 }
 
 impl Secrets {
     /// `masks` holds the policy's `mask` patterns.
     pub fn new(masks: GlobSet) -> Self {
-        Self { masks, texts: BTreeSet::new() }
+        Self { masks, ..Self::default() }
     }
 
     /// Whether a name (of an SSM parameter, context key, parameter, property or variable) or an
     /// address says that its value is sensitive.
     pub fn is_secret_name(&self, name: &str) -> bool {
-        self.is_masked(name) || sounds_secret(name)
+        self.is_masked(name) || names::sounds_secret(name)
     }
 
     /// Whether the policy's `mask` matches.
@@ -77,30 +54,47 @@ impl Secrets {
         !self.masks.is_empty()
     }
 
-    /// Masks this text from now on, wherever it turns up.
+    /// Whether no text is remembered, so that [`Self::scrub`] changes nothing.
+    pub fn is_empty(&self) -> bool {
+        self.telling.is_empty() && self.everyday.is_empty()
+    }
+
+    /// Masks this text from now on. A key or a certificate is also known by each of its lines.
     pub fn remember(&mut self, text: &str) {
-        if !text.is_empty() {
-            self.texts.insert(text.to_owned());
+        let is_truth = ["true", "false"].iter().any(|truth| text.eq_ignore_ascii_case(truth));
+        if text.trim().is_empty() || is_truth {
+            return;
         }
+        if is_everyday(text) { &mut self.everyday } else { &mut self.telling }.insert(text.into());
+        let lines = text.lines().map(str::trim).filter(|line| !is_everyday(line));
+        self.telling.extend(lines.map(str::to_owned));
     }
 
     pub fn absorb(&mut self, other: &Self) {
-        self.texts.extend(other.texts.iter().cloned());
+        self.telling.extend(other.telling.iter().cloned());
+        self.everyday.extend(other.everyday.iter().cloned());
     }
 
     pub fn occur_in(&self, text: &str) -> bool {
-        self.texts.iter().any(|secret| {
+        self.telling.iter().any(|secret| {
             secret == text || (secret.len() >= SHORTEST_EMBEDDED && text.contains(secret))
         })
     }
 
     /// Free text, such as an error from AWS, with every remembered secret masked.
     pub fn scrub(&self, text: &str) -> String {
-        let mut longest_first: Vec<_> = self.texts.iter().collect();
+        let mut longest_first: Vec<_> = self.telling.iter().chain(&self.everyday).collect();
         longest_first.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        longest_first
-            .into_iter()
-            .fold(text.to_owned(), |text, secret| mask_occurrences(&text, secret))
+        longest_first.into_iter().fold(text.to_owned(), |text, secret| {
+            let is_everyday = self.everyday.contains(secret);
+            masked_where(&text, secret, |before, after| {
+                if is_everyday {
+                    is_cited(before, after)
+                } else {
+                    secret.len() >= SHORTEST_EMBEDDED || stands_alone(before, after)
+                }
+            })
+        })
     }
 }
 
@@ -110,14 +104,28 @@ impl fmt::Debug for Secrets {
     }
 }
 
-fn mask_occurrences(text: &str, secret: &str) -> String {
+/// Whether the text is an ARN and nothing else.
+pub fn is_arn(text: &str) -> bool {
+    text.starts_with("arn:") && text.split(':').count() >= 6 && !text.contains(char::is_whitespace)
+}
+
+fn is_everyday(text: &str) -> bool {
+    let is_word = text.chars().all(char::is_alphabetic) || text.chars().all(char::is_numeric);
+    let is_region = matches!(text.split('-').collect::<Vec<_>>()[..],
+        [area, _, number] if area.len() == 2 && number.len() == 1);
+    text.len() < SHORTEST_TELLING
+        || (is_word && text.len() < SHORTEST_EMBEDDED)
+        || EVERYDAY_WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
+        || is_region
+        || is_arn(text)
+}
+
+fn masked_where(text: &str, secret: &str, applies: impl Fn(&str, &str) -> bool) -> String {
     let mut masked = String::new();
     let mut rest = 0;
     for (start, _) in text.match_indices(secret) {
         let end = start + secret.len();
-        let in_a_word = text[..start].ends_with(char::is_alphanumeric)
-            || text[end..].starts_with(char::is_alphanumeric);
-        if secret.len() >= SHORTEST_EMBEDDED || !in_a_word {
+        if applies(&text[..start], &text[end..]) {
             masked += &text[rest..start];
             masked += MASK;
             rest = end;
@@ -126,11 +134,15 @@ fn mask_occurrences(text: &str, secret: &str) -> String {
     masked + &text[rest..]
 }
 
-fn sounds_secret(name: &str) -> bool {
-    let letters: String =
-        name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
-    SECRET_WORDS.iter().any(|word| letters.contains(word))
-        && !HARMLESS.contains(&letters.as_str())
-        // In a path, any part may be the one that says so: /secrets/db/name holds a secret.
-        && (name.contains('/') || !REFERENCE_ENDINGS.iter().any(|ending| letters.ends_with(ending)))
+fn stands_alone(before: &str, after: &str) -> bool {
+    !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+}
+
+/// As a message gives a value: in quotes or brackets, or as all that follows `=`.
+fn is_cited(before: &str, after: &str) -> bool {
+    let (before, after) = (console::strip_ansi_codes(before), console::strip_ansi_codes(after));
+    let ends_line = after.is_empty() || after.starts_with(['\r', '\n']);
+    let enclosed = |(open, close)| before.ends_with(open) && after.starts_with(close);
+    [('\'', '\''), ('"', '"'), ('[', ']')].into_iter().any(enclosed)
+        || (ends_line && (before.is_empty() || before.trim_end().ends_with('=')))
 }
