@@ -66,7 +66,7 @@ impl Walk<'_> {
             .unwrap_or_default();
         let listed = place.stack.as_ref().and_then(|stack| self.enter(&place, stack, &template));
         let is_whole = place.stack.as_ref().is_none_or(|stack| is_whole(stack));
-        let evaluator = Evaluator::new(&template);
+        let evaluator = Evaluator::new(&template, &self.produced);
         let mut scope = StackScope {
             walk: self,
             place: &place,

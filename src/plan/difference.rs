@@ -15,6 +15,8 @@ use crate::template::value::{Kind, Value};
 
 /// Pairing by likeness is quadratic; longer runs of changed items pair by position.
 const MOST_PAIRINGS: usize = 10_000;
+/// So is alignment, at worst.
+const LONGEST_ALIGNED: usize = 5_000;
 
 /// The smallest node that differs, or may differ.
 pub struct Leaf {
@@ -210,6 +212,12 @@ fn embedded_leaves(path: &str, before: &Value, after: &Value) -> Vec<Leaf> {
 
 /// The positions of the items that differ, paired where one seems to be an edit of the other.
 fn aligned(old: &[Value], new: &[Value]) -> Vec<(Option<usize>, Option<usize>)> {
+    if old.len().max(new.len()) > LONGEST_ALIGNED {
+        let within = |items: &[Value], at| (at < items.len()).then_some(at);
+        return (0..old.len().max(new.len()))
+            .map(|at| (within(old, at), within(new, at)))
+            .collect();
+    }
     let fingerprints = |items: &[Value]| -> Vec<u64> { items.iter().map(fingerprint).collect() };
     let mut pairs = Vec::new();
     for operation in capture_diff_slices(Algorithm::Myers, &fingerprints(old), &fingerprints(new)) {

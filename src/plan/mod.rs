@@ -14,9 +14,11 @@ pub mod fate;
 pub mod fixture;
 mod inputs;
 mod kinds;
+mod listing;
 pub mod model;
 mod nested;
 pub mod offline;
+mod opinions;
 mod outputs;
 pub mod parameters;
 mod references;
@@ -29,6 +31,8 @@ mod settings;
 pub mod snapshot;
 mod stack;
 mod successor;
+#[cfg(test)]
+mod tests;
 mod walk;
 mod witness;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::deployed::Deployed;
-use super::model::Resource;
+use super::model::{Action, Resource};
 use super::request::DesiredStack;
 use super::scope::{NESTED_STACK, conceal_property};
 use super::walk::{Place, Walk};
@@ -70,21 +70,22 @@ impl Walk<'_> {
             (ledger.wants_processed, ledger.unproved) = (true, true);
         }
         let expanded = witness.and_then(Witness::processed_template).filter(|_| !is_plain);
+        let is_same = same_url || witness.is_some_and(|witness| witness.entries().is_empty());
         let as_deployed =
-            deployed.filter(|_| same_url && !is_plain).map(|deployed| deployed.template.clone());
+            deployed.filter(|_| is_same && !is_plain).map(|deployed| deployed.template.clone());
         let is_guess = expanded.is_none() && !is_plain && witness.is_none();
         if old.is_some() && is_guess && !(same_url && self.around.facts.is_offline()) {
-            self.unverified(
+            self.unseen_contents(
                 &resource.address,
-                "what changes inside it".to_owned(),
+                Action::Update,
                 "only a change set has its full template",
             );
         }
         let unreadable = old.is_some() && deployed.is_none();
-        if unreadable && !same_url {
-            self.unverified(
+        if unreadable && !(same_url && (witness.is_some() || self.around.facts.is_offline())) {
+            self.unseen_contents(
                 &resource.address,
-                "what changes inside it".to_owned(),
+                Action::Update,
                 "its earlier template is not at hand",
             );
         }

@@ -10,11 +10,13 @@ use serde_json::Value as Json;
 use super::difference::{Leaf, Node, leaves};
 use super::fate;
 use super::model::{Action, Change, Impact, PropertyChange, Resource};
+use super::opinions::Opinions;
 use super::scope::NESTED_STACK;
 use super::walk::Walk;
-use super::witness::{Testimony, Witness, field_of};
+use super::witness::{Testimony, UNLISTED, Witness, field_of};
 use crate::template::cause::{Cause, Chain, add_chains};
 use crate::template::compare::{Comparison, compare};
+use crate::template::model::as_call;
 use crate::template::spec::{self, Edit};
 use crate::template::value::Value;
 
@@ -48,21 +50,8 @@ pub struct Revision {
     pub properties: Vec<String>,
     /// Why it is replaced, or else why it is updated.
     pub chains: Vec<Chain>,
-}
-
-/// What the two witnesses have said so far of a replacement.
-#[derive(Default)]
-struct Opinions {
-    /// The evaluator's, over the fields that the change set also lists, and over the others.
-    listed: Impact,
-    unlisted: Impact,
-    /// The change set's, over the details that stand.
-    witnessed: Impact,
-    /// The change set is sure that a property which it calls replacing does change.
-    confirmed: bool,
-    cleared_any: bool,
-    retagged: bool,
-    is_certain: bool,
+    /// The change set does not say what changes in it.
+    pub is_unexplained: bool,
 }
 
 impl Walk<'_> {
@@ -104,9 +93,17 @@ impl Walk<'_> {
         let is_retyped = old.resource_type != new.resource_type;
         let retagged =
             opinions.retagged || (self.tags_move && spec::is_taggable(&new.resource_type));
-        let is_unexplained = entry
-            .is_some_and(|entry| entry.details.is_empty() && entry.action != "NoModification")
-            && new.resource_type != NESTED_STACK;
+        // That it stays was settled before: a placeholder had switched its condition.
+        let comes_or_goes = entry.is_some_and(|entry| matches!(&*entry.action, "Add" | "Remove"));
+        opinions.cleared_any |= comes_or_goes;
+        let is_unexplained = entry.is_some_and(|entry| {
+            entry.details.iter().all(|detail| field_of(detail).is_none())
+                && entry.action != UNLISTED
+                && !comes_or_goes
+                // A nested stack is listed whenever its parent is updated.
+                && (new.resource_type != NESTED_STACK || entry.impact() != Impact::InPlace)
+        });
+        (opinions.is_unexplained, revision.is_unexplained) = (is_unexplained, is_unexplained);
         if revision.change.properties.is_empty() && !is_retyped && !retagged && !is_unexplained {
             if opinions.cleared_any && new.resource_type != NESTED_STACK {
                 self.ledger().cleared.push(new.address.clone());
@@ -117,17 +114,19 @@ impl Walk<'_> {
             revision.properties.push("Tags".to_owned());
             revision.change.causes.push(Cause::StackTags);
         }
-        let witnessed = entry.map(|entry| {
-            if opinions.cleared_any {
-                entry.impact().min(opinions.witnessed)
-            } else {
-                entry.impact()
-            }
-        });
         let impact = if is_retyped {
             Impact::Replaces
+        } else if spec::is_known(&new.resource_type) {
+            opinions.weigh(entry, &mut revision.change.notes)
         } else {
-            self.weigh(pair, &opinions, witnessed, &mut revision.change.notes)
+            if pair.witness.is_none() {
+                let why = format!(
+                    "cdkx has no rules for {}, and there is no change set",
+                    new.resource_type
+                );
+                self.unverified(&new.address, "whether it is replaced".to_owned(), &why);
+            }
+            opinions.of_change_set(entry)
         };
         let change = &mut revision.change;
         change.action = if impact == Impact::InPlace { Action::Update } else { Action::Replace };
@@ -194,7 +193,10 @@ impl Walk<'_> {
         };
         let (said_before, said_after) =
             (testimony.before.clone().map(hide), testimony.after.clone().map(hide));
-        let recovered = said_before.clone().or_else(|| deployed_name(pair.old, name).map(hide));
+        let recovered = said_before
+            .clone()
+            .filter(|said| !said.is_absent() || before.value.may_be_absent())
+            .or_else(|| deployed_name(pair.old, name).map(hide));
         if let Some(recovered) = recovered
             .as_ref()
             .filter(|_| comparison == Comparison::Unknown && !before.value.is_known())
@@ -205,7 +207,10 @@ impl Walk<'_> {
         }
         let confirmed = testimony.confirms(comparison);
         let mut found = if comparison.may_differ() {
-            leaves(name, before, after, &pair.new.properties.causes)
+            // The map has the causes of the properties that dropped out of it.
+            let inherits =
+                after.value.is_absent() || as_call(&pair.new_text["Properties"]).is_some();
+            leaves(name, before, after, if inherits { &pair.new.properties.causes } else { &[] })
         } else {
             Vec::new()
         };
@@ -215,7 +220,10 @@ impl Walk<'_> {
                 found.iter_mut().for_each(|leaf| leaf.certain = true)
             }
             Comparison::Unknown => {
-                if let Some(witness) = pair.witness.filter(|_| testimony.is_silent()) {
+                if let Some(witness) = pair
+                    .witness
+                    .filter(|witness| testimony.is_silent() && !witness.distorts(after.text))
+                {
                     found.retain(|leaf| !witness.is_final && is_out_of_sight(leaf));
                 }
             }
@@ -292,38 +300,6 @@ impl Walk<'_> {
         }
         found
     }
-
-    /// `witnessed` is the change set's answer for the whole resource, if it lists it.
-    fn weigh(
-        &self,
-        pair: &Pair,
-        opinions: &Opinions,
-        witnessed: Option<Impact>,
-        notes: &mut Vec<String>,
-    ) -> Impact {
-        let resource_type = &pair.new.resource_type;
-        if !spec::is_known(resource_type) {
-            if pair.witness.is_none() {
-                let why =
-                    format!("cdkx has no rules for {resource_type}, and there is no change set");
-                self.unverified(&pair.new.address, "whether it is replaced".to_owned(), &why);
-            }
-            return witnessed.unwrap_or_default().max(opinions.unlisted);
-        }
-        let mut disagree = |change_set: &str, rules: &str| {
-            notes.push(format!(
-                "the change set says that it is {change_set}; the resource's rules say {rules}"
-            ));
-            Impact::MayReplace
-        };
-        let listed = match (opinions.listed, witnessed) {
-            (Impact::InPlace, Some(Impact::Replaces)) => disagree("replaced", "updated in place"),
-            (Impact::Replaces, Some(Impact::InPlace)) => disagree("updated in place", "replaced"),
-            (Impact::MayReplace, Some(Impact::Replaces)) if opinions.confirmed => Impact::Replaces,
-            (evaluated, _) => evaluated,
-        };
-        listed.max(opinions.unlisted)
-    }
 }
 
 fn field<'a>(resource: &'a Resource, text: &'a Json, name: &str, is_property: bool) -> Node<'a> {
@@ -358,9 +334,11 @@ fn impact_of(pair: &Pair, leaf: &Leaf, testimony: &Testimony, notes: &mut Vec<St
     if leaf.certain { impact } else { impact.min(Impact::MayReplace) }
 }
 
-/// Whether it depends on what a change set does not see: another stack, or an SSM reference.
+/// Whether it depends on what a change set does not see: another stack, an SSM reference, or what
+/// a resource will be once it has changed.
 fn is_out_of_sight(leaf: &Leaf) -> bool {
     comes_from_elsewhere(&leaf.chains)
+        || leaf.chains.iter().flatten().any(|cause| matches!(cause, Cause::Resource { .. }))
 }
 
 pub fn comes_from_elsewhere(chains: &[Chain]) -> bool {

@@ -14,6 +14,15 @@ use crate::template::model::resource_type;
 use crate::template::spec::{self, Attribute};
 use crate::template::value::{Kind, Nature, Value};
 
+/// The types whose `Ref` is another resource's id, or a name that their successor can have too.
+const BORROWS_ITS_ID: &[&str] = &[
+    "Cognito::IdentityPoolRoleAttachment",
+    "Route53::RecordSet",
+    "S3::BucketPolicy",
+    "SecretsManager::ResourcePolicy",
+    "SecretsManager::RotationSchedule",
+];
+
 pub struct StackScope<'a> {
     pub walk: &'a Walk<'a>,
     pub place: &'a Place,
@@ -115,13 +124,42 @@ impl StackScope<'_> {
         {
             conceal_property(&mut resource, "Value", |value| Some(value.clone().concealed()));
         }
-        resource.reference =
-            self.identifier(&resource, None, Attribute::Identity, None, physical_id);
+        resource.reference = self.reference_to(&resource, None, physical_id);
         resource
     }
 
+    /// What `Ref` gives.
+    pub fn reference_to(
+        &self,
+        resource: &Resource,
+        movement: Option<&Movement>,
+        physical_id: Option<&str>,
+    ) -> Value {
+        let rule = match resource.resource_type.strip_prefix("AWS::").unwrap_or_default() {
+            // Each update registers a new revision.
+            "Batch::JobDefinition" => Attribute::Volatile,
+            "SecretsManager::SecretTargetAttachment" => {
+                let secret = resource.properties.get("SecretId");
+                let is_arn = match &secret.kind {
+                    Kind::Unknown(unknown) => unknown.is_identifier(),
+                    _ => secret.as_text().is_some_and(|text| text.starts_with("arn:")),
+                };
+                if is_arn {
+                    return Value {
+                        sensitive: secret.sensitive && secret.is_known(),
+                        ..secret.clone()
+                    };
+                }
+                Attribute::Stable
+            }
+            kind if BORROWS_ITS_ID.contains(&kind) => Attribute::Stable,
+            _ => Attribute::Identity,
+        };
+        self.identifier(resource, None, rule, movement, physical_id)
+    }
+
     /// What `Ref` gives (no `attribute`) or `Fn::GetAtt`, unless it mirrors a property.
-    pub fn identifier(
+    fn identifier(
         &self,
         resource: &Resource,
         attribute: Option<&str>,

@@ -73,7 +73,9 @@ pub fn predict(
     let is_empty = change_set.is_some_and(|change_set| change_set.outcome == Outcome::Empty);
     // An empty change set is the last word only if no earlier stack is about to change its inputs.
     let is_final = is_empty && ledger.upstream.is_empty();
-    let is_updated = ledger.unproved && !is_final || !ledger.plan.changes.is_empty() && !is_empty;
+    let is_ready = change_set.is_some_and(|change_set| change_set.outcome == Outcome::Ready);
+    let is_updated =
+        is_ready || ledger.unproved && !is_final || !ledger.plan.changes.is_empty() && !is_empty;
     let rereads = is_updated && !ledger.moved_references.is_empty();
     if rereads || (is_final && !ledger.plan.changes.is_empty()) {
         (ledger, sendings) = planner.walk(rereads, is_final)?;

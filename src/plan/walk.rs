@@ -1,6 +1,6 @@
 //! The state shared by one pass over a stack and its nested stacks.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -41,6 +41,8 @@ pub struct Walk<'a> {
     /// Whether deployed templates are read as CloudFormation expanded them.
     pub expands: bool,
     pub(super) ledger: RefCell<Ledger>,
+    /// What its evaluators have produced so far.
+    pub(super) produced: Cell<usize>,
 }
 
 /// What a pass has found so far.
@@ -88,6 +90,7 @@ impl<'a> Walk<'a> {
             tags_move: false,
             expands: false,
             ledger: RefCell::default(),
+            produced: Cell::new(0),
         }
     }
 

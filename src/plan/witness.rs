@@ -16,6 +16,7 @@ use crate::template::value::Value;
 
 /// What a nested change set has in place of a value from its parent's other resources.
 const PLACEHOLDER: &str = "{{IntrinsicFunction:";
+pub const UNLISTED: &str = "NoModification";
 const UNRESOLVED: [&str; 2] = ["{{changeSet:KNOWN_AFTER_APPLY}}", PLACEHOLDER];
 const UNREADABLE: [&str; 3] = ["(Truncated-Signature):", HIDDEN, REFERENCE_START];
 
@@ -39,6 +40,8 @@ pub struct Testimony<'a> {
     is_unresolved: bool,
     /// It reports an edit or a new parameter value, not the mere chance of one.
     is_definite: bool,
+    /// It reports an edit that no parameter accounts for.
+    is_edited: bool,
 }
 
 impl<'a> Witness<'a> {
@@ -55,6 +58,12 @@ impl<'a> Witness<'a> {
         self.entries.get(logical_id).copied()
     }
 
+    /// Its word on whether a resource comes, stays or goes, unless it cannot be trusted with that.
+    pub fn action(&self, logical_id: &str) -> Option<&'a str> {
+        let listed = self.entry(logical_id).map_or(UNLISTED, |entry| entry.action.as_str());
+        (!self.was_misled && listed != "Dynamic").then_some(listed)
+    }
+
     pub fn entries(&self) -> &'a [ResourceChange] {
         self.change_set.map_or(&[], |change_set| &change_set.changes)
     }
@@ -63,7 +72,11 @@ impl<'a> Witness<'a> {
     pub fn child(&self, logical_id: &str) -> Option<Self> {
         match self.entry(logical_id) {
             Some(entry) => Self::new(entry.child.as_deref()?, false),
-            None => Some(Self { is_final: self.is_final, ..Self::default() }),
+            None => Some(Self {
+                is_final: self.is_final,
+                was_misled: self.was_misled,
+                ..Self::default()
+            }),
         }
     }
 
@@ -73,6 +86,13 @@ impl<'a> Witness<'a> {
 
     pub fn processed_template(&self) -> Option<Arc<Template>> {
         self.change_set?.processed_template.clone()
+    }
+
+    /// A placeholder leaves no trace in the branch or item that it picks, or once it is encoded.
+    pub fn distorts(&self, expression: &Json) -> bool {
+        let hides_it = |function: &&str| !calls(expression, function).is_empty();
+        self.was_misled
+            && ["Fn::If", "Fn::FindInMap", "Fn::Select", "Fn::Base64"].iter().any(hides_it)
     }
 
     /// `expression` is the field's text in the new template.
@@ -110,11 +130,14 @@ impl<'a> Witness<'a> {
                     None | Some("DirectModification" | "ParameterReference")
                 )
         };
+        let has_source =
+            |source| details.iter().any(|detail| detail.source.as_deref() == Some(source));
         Testimony {
+            is_edited: has_source("DirectModification") && !has_source("ParameterReference"),
             is_definite: !self.was_misled && !reads_elsewhere && details.iter().any(is_direct),
             is_unresolved: after.is_some_and(|after| holds(after, &UNRESOLVED)),
             before: readable(before),
-            after: readable(after),
+            after: readable(after).filter(|_| !self.distorts(expression)),
             details,
         }
     }
@@ -127,6 +150,9 @@ impl Testimony<'_> {
 
     /// Whether the change set knows that the field changes, given what the evaluator found.
     pub fn confirms(&self, evaluated: Comparison) -> bool {
+        if evaluated == Comparison::Lookalike && self.is_edited {
+            return true;
+        }
         !self.is_silent()
             && match self.before.as_ref().zip(self.after.as_ref()) {
                 Some((before, after)) if compare(before, after) == Comparison::Different => true,

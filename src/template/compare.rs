@@ -136,9 +136,11 @@ fn compare_aligned(old: &Piece, new: &Piece) -> Option<Comparison> {
 fn compare_unknowns(old: &Unknown, new: &Unknown) -> Comparison {
     match (&old.nature, &new.nature) {
         _ if old == new => Comparison::Equal,
-        (Nature::Existing { resource: one, .. }, Nature::Existing { resource: other, .. })
-            if one != other =>
-        {
+        // Resources of two types can go by one name.
+        (
+            Nature::Existing { resource: one, custom_name },
+            Nature::Existing { resource: other, custom_name: other_name },
+        ) if one != other && (custom_name.is_none() || custom_name != other_name) => {
             Comparison::Different
         }
         _ => Comparison::Unknown,

@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 
 use super::compare::{Comparison, compare};
 use super::functions::{self, derived, derived_as};
+use super::json_text;
 use super::model::{Template, as_call};
 use super::placeholders::{Token, substitutions};
 use super::value::{Kind, Nature, Value};
@@ -17,7 +18,7 @@ use crate::error::{Error, Result};
 
 /// Counts conditions that name other conditions too.
 const DEEPEST_EVALUATION: usize = 256;
-/// All that one template's references may produce, in [`Value::weight`].
+/// All that a stack and its nested stacks may produce, on both sides, in [`Value::weight`].
 const LARGEST_EVALUATION: usize = 256 << 20;
 
 /// What a template reads from outside its own text.
@@ -37,17 +38,18 @@ pub struct Evaluator<'a> {
     /// `None` while a condition is being evaluated.
     conditions: RefCell<HashMap<String, Option<Value>>>,
     depth: Cell<usize>,
-    produced: Cell<usize>,
+    produced: &'a Cell<usize>,
     failure: RefCell<Option<Error>>,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(template: &'a Template) -> Self {
+    /// `produced` is shared by all the templates of a stack, which could each stay under a limit.
+    pub fn new(template: &'a Template, produced: &'a Cell<usize>) -> Self {
         Self {
             template,
             conditions: RefCell::default(),
             depth: Cell::new(0),
-            produced: Cell::new(0),
+            produced,
             failure: RefCell::default(),
         }
     }
@@ -63,6 +65,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn value(&self, expression: &Json, scope: &dyn Scope) -> Value {
+        self.spend(size_of::<Value>() + expression.as_str().map_or(0, str::len));
         self.deeper(|| match (as_call(expression), expression) {
             (Some((function, argument)), _) => self.counted(self.call(function, argument, scope)),
             (None, Json::Array(items)) => {
@@ -145,7 +148,7 @@ impl<'a> Evaluator<'a> {
                 }
                 region => derived(function, &[&region]),
             },
-            ("Fn::ToJsonString", _) => derived(function, &[&value(argument)]),
+            ("Fn::ToJsonString", _) => self.json_text(argument, scope),
             ("Fn::Equals", Some([left, right])) => equals(&value(left), &value(right)),
             ("Fn::And" | "Fn::Or" | "Fn::Not", Some(operands)) => logic(
                 function,
@@ -201,6 +204,19 @@ impl<'a> Evaluator<'a> {
         functions::concat(&parts.iter().collect::<Vec<_>>()).built_from(&[&source])
     }
 
+    /// Goes by the expression, which has the key order and the numbers that a value has lost.
+    fn json_text(&self, expression: &Json, scope: &dyn Scope) -> Value {
+        let inner = |expression| self.deeper(|| self.json_text(expression, scope));
+        match expression {
+            _ if as_call(expression).is_some() => json_text::of(&self.value(expression, scope)),
+            Json::Array(items) => json_text::list(items.iter().map(inner)),
+            Json::Object(fields) => {
+                json_text::map(fields.iter().map(|(key, field)| (key, inner(field))))
+            }
+            scalar => Value::text(scalar.to_string()),
+        }
+    }
+
     fn find_in_map(&self, keys: [&Value; 3], options: Option<&Json>, scope: &dyn Scope) -> Value {
         let mappings = self.template.section("Mappings");
         let mapping = keys[0].as_text().and_then(|name| mappings.get(name));
@@ -241,6 +257,12 @@ impl<'a> Evaluator<'a> {
     fn counted(&self, value: Value) -> Value {
         if !self.failed() {
             self.spend(value.weight());
+        }
+        // Each resource or nested stack can wrap what the one before it gave.
+        if !self.failed() && value.height() > DEEPEST_EVALUATION {
+            self.fail(format!(
+                "its values nest deeper than the limit of {DEEPEST_EVALUATION} levels"
+            ));
         }
         if self.failed() { Value::default() } else { value }
     }

@@ -14,6 +14,8 @@ use super::value::{Kind, Nature, Piece, Unknown, Value};
 
 const BASE64: &str = "Fn::Base64";
 const MOST_CIDRS: usize = 256;
+/// A list takes far more memory than the text that it was split from. Longer ones stay unknown.
+const MOST_ITEMS: usize = 100_000;
 
 pub fn derived(function: &str, arguments: &[&Value]) -> Value {
     derived_as(Nature::Opaque, function, arguments)
@@ -73,6 +75,9 @@ pub fn split(delimiter: &Value, source: &Value) -> Value {
         match piece {
             Piece::Text(text) => {
                 for (index, part) in text.split(separator).enumerate() {
+                    if items.len() > MOST_ITEMS {
+                        return derived("Fn::Split", &arguments);
+                    }
                     items.extend((index > 0).then(Vec::new));
                     push_last(&mut items, (!part.is_empty()).then(|| Piece::Text(part.into())));
                 }
@@ -91,7 +96,7 @@ pub fn split(delimiter: &Value, source: &Value) -> Value {
 
 /// A list parameter's value: split at commas, each item trimmed.
 pub fn comma_list(source: &Value) -> Value {
-    match source.as_text() {
+    match source.as_text().filter(|text| text.split(',').nth(MOST_ITEMS).is_none()) {
         Some(text) => {
             Value::list(text.split(',').map(|item| Value::text(item.trim()))).built_from(&[source])
         }

@@ -5,11 +5,14 @@ pub mod compare;
 pub mod conceal;
 pub mod evaluate;
 pub mod functions;
+mod json_text;
 pub mod model;
 mod order;
 pub mod parameter;
 pub mod placeholders;
 pub mod secrets;
 pub mod spec;
+#[cfg(test)]
+pub(crate) mod tests;
 pub mod value;
 mod yaml;

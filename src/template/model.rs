@@ -9,7 +9,7 @@ use super::yaml;
 use crate::error::{Error, Result};
 
 /// CloudFormation stops at 1 MB. Transforms expand that, and `diff --template` reads any file.
-const LARGEST_TEMPLATE: usize = 64 << 20;
+const LARGEST_TEMPLATE: usize = 16 << 20;
 
 static NO_ENTRIES: LazyLock<Map<String, Json>> = LazyLock::new(Map::new);
 

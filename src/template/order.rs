@@ -19,7 +19,7 @@ impl<'a> Evaluator<'a> {
         let resources: indexmap::IndexMap<&str, _> =
             self.template().resources().iter().map(|entry| (entry.0.as_str(), entry)).collect();
         let prerequisites = |index: usize| -> Vec<usize> {
-            let names = self.prerequisites(resources[index].1, scope);
+            let names = self.prerequisites(resources[index].0, resources[index].1, scope);
             names.into_iter().filter_map(|name| resources.get_index_of(name)).collect()
         };
         let mut visits = vec![Visit::Waiting; resources.len()];
@@ -58,14 +58,22 @@ impl<'a> Evaluator<'a> {
         ordered
     }
 
-    fn prerequisites(&self, declaration: &'a Json, scope: &dyn Scope) -> Vec<&'a str> {
+    fn prerequisites(
+        &self,
+        logical_id: &str,
+        declaration: &'a Json,
+        scope: &dyn Scope,
+    ) -> Vec<&'a str> {
         if self.presence(declaration, scope).as_truth() == Some(false) {
             return Vec::new();
         }
-        let mut names: Vec<_> = match &declaration["DependsOn"] {
-            Json::Array(names) => names.iter().filter_map(Json::as_str).collect(),
-            name => name.as_str().into_iter().collect(),
-        };
+        let mut names = Vec::new();
+        self.collect_names(&declaration["Metadata"], scope, &mut names);
+        names.retain(|name| *name != logical_id);
+        match &declaration["DependsOn"] {
+            Json::Array(listed) => names.extend(listed.iter().filter_map(Json::as_str)),
+            name => names.extend(name.as_str()),
+        }
         self.collect_names(&declaration["Properties"], scope, &mut names);
         names
     }

@@ -282,6 +282,11 @@ impl Value {
             }
     }
 
+    /// How many levels of lists and maps it has.
+    pub fn height(&self) -> usize {
+        self.children().map(|child| 1 + child.height()).max().unwrap_or(0)
+    }
+
     /// Hashes what the value is, not its marks. Non-ASCII text hashes as GetTemplate returns it.
     pub fn hash_content(&self, hasher: &mut impl Hasher) {
         std::mem::discriminant(&self.kind).hash(hasher);
