@@ -21,7 +21,8 @@ pub async fn run(session: &Session, refresh: bool, patterns: &[String], json: bo
     }
     let keys = named(freshness::cached_keys(session).collect(), patterns)?;
     let mut entries = Vec::new();
-    if !keys.is_empty() {
+    // With no app, synthesis says so: this may be the wrong folder.
+    if !keys.is_empty() || session.settings.app.is_none() {
         let synthesis = Synthesis::check(session, keys).await?;
         entries = synthesis.entries();
         for entry in &mut entries {

@@ -79,7 +79,6 @@ fn against_file(session: &Session, synthesis: &Synthesis, file: &Path) -> Result
     let mut old =
         DesiredStack { template: desired::read_template(file)?, nested: Vec::new(), ..new.clone() };
     old.nested = desired::nested_beside(file, &old.template)?;
-    synthesis.remember_secrets(&mut session.secrets());
     offline::compare(&old, &new, &session.secrets())
 }
 

@@ -52,7 +52,6 @@ impl Survey {
             .map(|(stack, target)| desired::configure(session, stack, target.env.clone()));
         let stacks = stacks.collect::<Result<Vec<_>>>()?;
         desired::check_parameters(session, &stacks)?;
-        synthesis.remember_secrets(&mut session.secrets());
         let others = synthesis
             .assembly()
             .stacks

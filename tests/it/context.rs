@@ -3,7 +3,7 @@
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Fault, Project, When};
+use crate::support::{Account, Fault, Project, When};
 
 const FILE: &str = "cdk.context.json";
 
@@ -316,4 +316,108 @@ fn the_real_librarys_lookups_are_checked_by_the_real_providers() {
     assert_eq!(entry(&report, "security-group")["stacks"], json!(["Net"]));
     let vpcs = p.proxy.calls(When::cdk("DescribeVpcs"));
     assert_eq!(vpcs.iter().map(|call| call.bootstrap_role()).collect::<Vec<_>>(), [Some("lookup")]);
+}
+
+#[test]
+fn the_prompt_refreshes_one_key_and_keeps_another() {
+    let p = Project::light(json!({}));
+    let mut stacks = json!({"Orders": {"Resources": {
+        "One": queue(json!({"QueueName": "one", "DelaySeconds": lookup("/one")})),
+        "Two": queue(json!({"QueueName": "two", "DelaySeconds": lookup("/two")})),
+    }}});
+    p.light_app(stacks.clone());
+    cache(&p, &[("/one", "10".into()), ("/two", "20".into())]);
+    p.deploy_directly();
+    p.account.put_ssm("/one", "11");
+    p.account.put_ssm("/two", "21");
+    stacks["Broken"] = reads(&["/never"]);
+    p.light_app(stacks);
+
+    let asked = p.terminal(&["deploy", "Orders"]).wait_for("(r/k/s)").send_line("r");
+    asked.wait_for("(r/k/s)").send_line("k").finish().succeeds().says("10 → 11");
+    let deployed = &p.account.template("Orders")["Resources"];
+    assert_eq!(["One", "Two"].map(|id| &deployed[id]["Properties"]["DelaySeconds"]), ["11", "20"]);
+    assert_eq!(p.read_json(FILE), json!({p.ssm_key("/one"): "11", p.ssm_key("/two"): "20"}));
+    // The cdk that deploys has no lookup left to make, and so no reason to write the file.
+    assert!(p.read_json("cdk.out/manifest.json").get("missing").is_none());
+    p.cdkx(&["deploy", "Broken", "--app", "cdk.out"]).exits(1).says("/never");
+}
+
+#[test]
+fn another_account_is_read_through_its_stacks_own_role() {
+    let other = Account::fresh();
+    other.bootstrap();
+    other.put_ssm("/name", "new");
+    let role = format!("arn:aws:iam::{}:role/reader", other.id);
+    let mut template = reads(&["/name"]);
+    template["Stack"] = json!({"account": other.id, "lookupRole": {"arn": role}});
+    let p = Project::light(json!({"Far": template}));
+    let key = p.ssm_key("/name").replace(&p.account.id, &other.id);
+    cache(&p, &[(&key, "old".into())]);
+
+    assert_eq!(entry(&diff(&p, &[]), &key)["moved"][0]["after"], "new");
+    let reads = p.proxy.calls(When::anyone("*").mentioning("/name"));
+    assert_eq!(reads.into_iter().map(|call| call.role).collect::<Vec<_>>(), [Some(role)]);
+}
+
+#[test]
+fn the_other_providers_are_asked_from_their_keys_alone() {
+    let p = Project::new(
+        "const s = stack('Net');
+         const out = (id, value) => new cdk.CfnOutput(s, id, { value });
+         const { aws_ec2: ec2, aws_elasticloadbalancingv2: elb } = cdk;
+         const raw = (provider, props, dummyValue) =>
+           JSON.stringify(cdk.ContextProvider.getValue(s, { provider, props, dummyValue }).value);
+         new sqs.Queue(s, 'Queue');
+         const loadBalancerTags = { 'team:name': 'a' };
+         out('Balancer', elb.ApplicationLoadBalancer.fromLookup(s, 'B', { loadBalancerTags }).loadBalancerDnsName);
+         out('Listener', elb.ApplicationListener.fromLookup(s, 'L', { loadBalancerTags, listenerPort: 80 }).listenerArn);
+         out('Image', ec2.MachineImage.lookup({ name: 'web-*', owners: ['1'] }).getImage(s).imageId);
+         out('Service', raw('endpoint-service-availability-zones', { serviceName: 'com.example' }, []));
+         out('Role', raw('cc-api-provider', { typeName: 'AWS::IAM::Role', exactIdentifier: 'r', propertiesToReturn: ['Arn'] }, []));
+         out('Vault', raw('plugin', { pluginName: 'vault', path: 'a:b' }, ''));",
+    );
+    let plugin = "exports.version = '1';
+        exports.init = (host) => host.registerContextProviderAlpha('vault', {
+          getValue: async ({ path }) => path + require('fs').readFileSync(`${__dirname}/vault`),
+        });";
+    p.write("plugin.js", plugin);
+    p.write("vault", "1");
+    p.write("cdkx.toml", "[[context]]\nkey = \"ami:*\"\nstale = \"keep\"\n");
+    let runs = count_runs(&p, json!({"plugin": [p.path("plugin.js")]}));
+    let elb =
+        |action, params: &[(&str, &str)]| p.account.query("elasticloadbalancing", action, params);
+    let tag = [("Name", "web"), ("Tags.member.1.Key", "team:name"), ("Tags.member.1.Value", "a")];
+    let balancer = elb("CreateLoadBalancer", &tag);
+    let balancer = between(&balancer, "<LoadBalancerArn>", "<");
+    elb("CreateListener", &[("LoadBalancerArn", balancer), ("Port", "80"), ("Protocol", "HTTP")]);
+    let answer = |action, body: &'static str| {
+        p.proxy.on(When::cdk(action), move |call| call.answer("").edit(|_| body.into()));
+    };
+    answer("DescribeImages", "<R><imagesSet><item><imageId>ami-1</imageId></item></imagesSet></R>");
+    answer(
+        "DescribeVpcEndpointServices",
+        "<R><serviceDetailSet><item><availabilityZoneSet><item>a</item></availabilityZoneSet></item></serviceDetailSet></R>",
+    );
+    answer(
+        "GetResource",
+        r#"{"ResourceDescription": {"Identifier": "r", "Properties": "{\"Arn\": \"a\"}"}}"#,
+    );
+    p.cdk(&["list"]).succeeds();
+    let mut cached = p.read_json(FILE);
+    // The load balancer brings a lookup of its VPC.
+    assert_eq!(cached.as_object().unwrap().len(), 7, "{cached:#}");
+    runs();
+
+    assert_eq!(states(&diff(&p, &[])), [""; 0]);
+    assert_eq!(runs(), 1);
+
+    p.write("vault", "2");
+    let mut entries = cached.as_object_mut().unwrap().iter_mut();
+    *entries.find(|(key, _)| key.starts_with("ami:")).unwrap().1 = "ami-0".into();
+    p.write(FILE, cached.to_string());
+    let report = diff(&p, &[]);
+    assert_eq!(states(&report), ["stale"; 2]);
+    assert_eq!(entry(&report, "plugin:")["moved"][0]["after"], "a:b2");
+    assert_eq!(entry(&report, "ami:")["decision"], "keep");
 }

@@ -44,7 +44,7 @@ pub async fn ask(
     scratch.write(TEMPLATE_FILE, &json!({}))?;
     scratch.write(MANIFEST_FILE, &manifest(questions))?;
     let call = scratch.host(list).set("app", scratch.path("")).without(&["context", "verbose"]);
-    let call = call.words(["--verbose"]).set("notices", "false").streams(Streams::Capture);
+    let call = call.words(["--verbose"]).streams(Streams::Capture);
     let finished = call.run(interrupt).await?;
     interrupt.check()?;
 

@@ -1,6 +1,8 @@
 //! Builds the assembly that gets deployed, in the project's output folder.
 
-use super::{Session, makes_lookups};
+use serde_json::Value as Json;
+
+use super::{Session, makes_lookups, remember_secrets};
 use crate::cdk::arguments::Command;
 use crate::cdk::artifact::StackArtifact;
 use crate::cdk::assembly::{Assembly, MANIFEST_FILE};
@@ -8,9 +10,10 @@ use crate::cdk::lock::ReadLock;
 use crate::cdk::lookups::Scratch;
 use crate::cdk::process::{Call, Filter, Streams};
 use crate::cdk::select::{self, Selection};
-use crate::cdk::synth;
+use crate::cdk::{json_file, synth};
 use crate::context::Values;
 use crate::error::Result;
+use crate::files;
 
 pub struct Built {
     pub assembly: Assembly,
@@ -58,7 +61,7 @@ pub async fn again(session: &Session, cache: &Values, live: &Values) -> Result<B
     let scratch = Scratch::new(&session.settings)?;
     scratch.seed(cache, live)?;
     let call = scratch.host_app(call(session).await?, &session.settings.output);
-    run(session, call.streams(Streams::Capture), || scratch.cache()).await
+    run(session, quiet(call), || scratch.cache()).await
 }
 
 /// The run of cdk that builds this invocation's assembly.
@@ -68,10 +71,14 @@ pub async fn call(session: &Session) -> Result<Call> {
         .await
 }
 
-/// A `cdk list`, which bundles nothing. Its output is captured.
+/// A quiet `cdk list`, which bundles nothing.
 pub async fn list(session: &Session) -> Result<Call> {
-    let call = session.cdk.forward(&session.invocation, "list");
-    session.with_credentials(call.streams(Streams::Capture)).await
+    session.with_credentials(quiet(session.cdk.forward(&session.invocation, "list"))).await
+}
+
+/// For each run after the first, which has shown all that cdk and the app have to say.
+pub fn quiet(call: Call) -> Call {
+    call.set("notices", "false").streams(Streams::Capture)
 }
 
 /// `context` is about the whole app, stages included.
@@ -91,5 +98,19 @@ async fn run(
     let synth::Synthesis { assembly, was_ready, lock } =
         synth::synthesize(call, invocation, settings, interrupt).await?;
     let selection = select(session, &assembly.stacks)?;
-    Ok(Built { assembly, selection, was_ready, lock: Some(lock), cache: cache()? })
+    if !assembly.missing.is_empty() && settings.ready_assembly().is_none() {
+        forget_failed_lookups(&assembly)?;
+    }
+    let cache = cache()?;
+    remember_secrets(session, &cache);
+    Ok(Built { assembly, selection, was_ready, lock: Some(lock), cache })
+}
+
+/// Each cdk that is given the assembly would try them again, and then rewrite `cdk.context.json`.
+/// The stacks that need them keep their errors.
+fn forget_failed_lookups(assembly: &Assembly) -> Result<()> {
+    let file = assembly.directory.join(MANIFEST_FILE);
+    let mut manifest: Values = json_file::read(&file)?;
+    manifest.shift_remove("missing");
+    files::replace(&file, &format!("{:#}", Json::Object(manifest)))
 }

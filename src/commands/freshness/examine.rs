@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::Value as Json;
 
-use super::Session;
 use super::ask::{self, Answers};
 use super::build::Built;
 use super::trial::{self, Stacks};
 use super::usage::{self, Usage};
+use super::{Session, remember_secrets};
 use crate::aws::Target;
 use crate::cdk::arguments::Command;
 use crate::cdk::settings::{ContextSource, PROJECT_FILE};
@@ -18,7 +18,6 @@ use crate::context::value;
 use crate::error::Result;
 use crate::plan::difference;
 use crate::plan::model::{ContextDecision, ContextEntry, ContextState};
-use crate::template::secrets::Secrets;
 
 const WITHOUT_APP: &str =
     "its key alone does not say what to compare, and --app names a ready assembly";
@@ -41,6 +40,7 @@ pub async fn lookups(
     if keys.is_empty() {
         return Ok(Vec::new());
     }
+    session.console.busy("Checking the cached lookups");
     let mut targets = Vec::new();
     for stack in &built.selection.stacks {
         targets.push(session.unless_interrupted(session.aws.target(stack)).await?);
@@ -77,10 +77,10 @@ pub async fn lookups(
         return Ok(lookups);
     }
 
-    let secrets = describe(session, built, &mut lookups);
+    describe(session, &mut lookups);
     let base = Stacks::read(session, &built.selection.stacks).await?;
     lookups.retain_mut(|lookup| lookup.find_stacks(usage.get(&lookup.entry.key), &base));
-    trial::run(session, &built.cache, &base, &mut lookups, &secrets).await?;
+    trial::run(session, &built.cache, &base, &mut lookups).await?;
     // `context` cannot tell that a value changes nothing, since it bundles no assets.
     let matters = |entry: &ContextEntry| !entry.stacks.is_empty() || entry.reason.is_some();
     lookups.retain(|l| whole_app || l.entry.state != ContextState::Stale || matters(&l.entry));
@@ -110,14 +110,10 @@ async fn answers(
     Ok(answers.into_iter().map(|(key, (answer, _))| (key, answer)).collect())
 }
 
-/// Fills in what moved, and masks what is sensitive. Gives the secrets of the whole context.
-fn describe(session: &Session, built: &Built, lookups: &mut [Lookup]) -> Secrets {
-    let mut secrets = Secrets::new(session.policy.masks());
-    let settled = session.settings.context.iter().map(|(key, entry)| (key, &entry.value));
-    let live = lookups.iter().filter_map(Lookup::live_entry);
-    for (key, value) in settled.chain(&built.cache).chain(live) {
-        value::remember_secrets(key, value, &mut secrets);
-    }
+/// Fills in what moved, and masks what is sensitive.
+fn describe(session: &Session, lookups: &mut [Lookup]) {
+    remember_secrets(session, lookups.iter().filter_map(Lookup::live_entry));
+    let secrets = session.secrets();
     for Lookup { entry, cached, live } in lookups {
         entry.reason = entry.reason.as_deref().map(|reason| secrets.scrub(reason));
         if let Some(live) = live {
@@ -126,7 +122,6 @@ fn describe(session: &Session, built: &Built, lookups: &mut [Lookup]) -> Secrets
             entry.moved = difference::plain(&cached, &live);
         }
     }
-    secrets
 }
 
 impl Lookup {

@@ -1,6 +1,7 @@
 //! Synthesizes the app, and finds out meanwhile which of its cached lookups are out of date.
 //!
 //! Nothing here writes `cdk.context.json` before [`Synthesis::commit`] or one of its siblings.
+//! The sensitive values of the context, cached and live, go into the session's secrets.
 
 mod ask;
 mod build;
@@ -27,7 +28,6 @@ use crate::error::{Error, Result};
 use crate::plan::model::{ContextDecision, ContextEntry, ContextState};
 use crate::plan::request::Refresh;
 use crate::policy::StaleContext;
-use crate::template::secrets::Secrets;
 
 /// What was decided in advance.
 #[derive(Clone, Debug, Default)]
@@ -51,8 +51,6 @@ pub struct Synthesis {
     lookups: Vec<Lookup>,
     /// The live values that `built` has.
     applied: Values,
-    /// The context of all other sources.
-    settled: Values,
 }
 
 /// Runs the app, selects the invocation's stacks, and checks their cached lookups. Nothing is
@@ -94,6 +92,14 @@ pub fn require_lookups(session: &Session) -> Result<()> {
         .hint("leave out --no-lookups"))
 }
 
+fn remember_secrets<'a>(
+    session: &Session,
+    context: impl IntoIterator<Item = (&'a String, &'a Json)>,
+) {
+    let mut secrets = session.secrets();
+    context.into_iter().for_each(|(key, value)| value::remember_secrets(key, value, &mut secrets));
+}
+
 fn makes_lookups(session: &Session) -> bool {
     session.invocation.flag("lookups") != Some(false)
 }
@@ -123,13 +129,14 @@ impl Synthesis {
     pub async fn check(session: &Session, keys: Vec<Key>) -> Result<Self> {
         let file = session.settings.directory.join(CONTEXT_FILE);
         let read = save::read(&file)?;
+        remember_secrets(session, session.settings.context.iter().map(|(k, e)| (k, &e.value)));
         let early = async { Ok(ask::early(session, &keys).await) };
         let (built, early) = futures::try_join!(build::first(session, &read), early)?;
-        let lookups = Box::pin(examine::lookups(session, &built, keys, early)).await?;
-        let settled = session.settings.context.iter();
-        let settled = settled.map(|(key, entry)| (key.clone(), entry.value.clone())).collect();
+        let lookups = Box::pin(examine::lookups(session, &built, keys, early)).await;
+        session.console.idle();
+        let lookups = lookups?;
         let cache = built.cache.clone();
-        Ok(Self { built, file, read, cache, lookups, applied: Values::new(), settled })
+        Ok(Self { built, file, read, cache, lookups, applied: Values::new() })
     }
 
     pub fn assembly(&self) -> &Assembly {
@@ -191,15 +198,6 @@ impl Synthesis {
         entries.filter(|entry| self.applied.contains_key(&entry.key)).map(refresh).collect()
     }
 
-    /// Adds the sensitive values of the whole context, cached and live. Call it again after
-    /// [`Self::decide`], which may make new lookups.
-    pub fn remember_secrets(&self, secrets: &mut Secrets) {
-        let live = self.lookups.iter().filter_map(Lookup::live_entry);
-        for (key, value) in self.settled.iter().chain(&self.built.cache).chain(live) {
-            value::remember_secrets(key, value, secrets);
-        }
-    }
-
     /// For an approved deploy: saves the refreshed keys, and the lookups made for the first time.
     /// Fails, and writes nothing, if someone has edited one of the refreshed keys meanwhile.
     pub fn commit(&self) -> Result<()> {
@@ -235,13 +233,12 @@ impl Synthesis {
         if live == self.applied {
             return Ok(());
         }
-        let mut secrets = Secrets::new(session.policy.masks());
-        self.remember_secrets(&mut secrets);
+        session.console.busy("Synthesizing with the refreshed lookups");
         self.built.lock = None;
-        self.built = build::again(session, &self.cache, &live).await.map_err(|error| {
-            let error = Error { message: secrets.scrub(&error.message), ..error };
-            error.context("cannot synthesize with the refreshed lookups")
-        })?;
+        let built = build::again(session, &self.cache, &live).await;
+        session.console.idle();
+        self.built =
+            built.map_err(|e| e.context("cannot synthesize with the refreshed lookups"))?;
         self.applied = live;
         Ok(())
     }

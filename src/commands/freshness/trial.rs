@@ -11,7 +11,6 @@ use crate::cdk::artifact::StackArtifact;
 use crate::cdk::assembly::Assembly;
 use crate::cdk::json_file;
 use crate::cdk::lookups::Scratch;
-use crate::cdk::process::Streams;
 use crate::commands::desired;
 use crate::context::{Values, effect, value};
 use crate::error::Result;
@@ -39,15 +38,16 @@ pub async fn run(
     cache: &Values,
     base: &Stacks,
     lookups: &mut [Lookup],
-    secrets: &Secrets,
 ) -> Result<()> {
     let mut moved: Vec<_> =
         lookups.iter_mut().filter(|lookup| lookup.entry.state == ContextState::Stale).collect();
     if moved.is_empty() {
         return Ok(());
     }
+    session.console.busy("Working out what a refresh would change");
     // One output folder for all, so that assets are bundled once.
     let scratch = Scratch::new(&session.settings)?;
+    let secrets = &session.secrets().clone();
     let mut control = None;
     let size = if moved.len() > MOST_TRIALS { moved.len() } else { 1 };
     for group in moved.chunks_mut(size) {
@@ -96,7 +96,7 @@ async fn synthesize(
     scratch.seed(cache, live)?;
     let output = scratch.path("cdk.out");
     let call = scratch.host_app(build::call(session).await?, &output);
-    let finished = call.streams(Streams::Capture).run(&session.interrupt).await?;
+    let finished = build::quiet(call).run(&session.interrupt).await?;
     session.interrupt.check()?;
     if finished.code != 0 {
         return Ok(None);
