@@ -105,18 +105,24 @@ fn as_json(session: &Session, context: Vec<ContextEntry>) -> String {
 }
 
 fn as_text(session: &Session, mut entries: Vec<ContextEntry>) -> String {
-    let count =
-        |counts: &dyn Fn(&ContextEntry) -> bool| entries.iter().filter(|e| counts(e)).count();
-    let outdated = |decision| count(&|entry| is_outdated(entry) && entry.decision == decision);
-    let totals = [
-        ("Refreshed", outdated(ContextDecision::Refresh), ""),
-        ("Out of date", outdated(ContextDecision::Ask), ""),
-        ("Kept", outdated(ContextDecision::Keep), " (to refresh one, name it after --refresh)"),
-        ("Not checked", count(&|entry| entry.state == ContextState::Unverified), ""),
+    let outdated = |decision| {
+        entries.iter().filter(move |entry| is_outdated(entry) && entry.decision == decision)
+    };
+    let unverified = entries.iter().filter(|entry| entry.state == ContextState::Unverified);
+    let counts = [
+        ("Out of date", outdated(ContextDecision::Ask).count(), ""),
+        (
+            "Kept",
+            outdated(ContextDecision::Keep).count(),
+            " (to refresh one, name it after --refresh)",
+        ),
+        ("Not checked", unverified.count(), ""),
     ];
-    let totals = totals.iter().filter(|(_, count, _)| *count > 0);
-    let mut totals: String =
-        totals.map(|(what, count, how)| format!("{what}: {count}{how}\n")).collect();
+    let counts = counts.iter().filter(|(_, count, _)| *count > 0);
+    let mut totals: String = outdated(ContextDecision::Refresh)
+        .map(|entry| format!("Refreshed {}\n", report::plain(&entry.key)))
+        .chain(counts.map(|(what, count, how)| format!("{what}: {count}{how}\n")))
+        .collect();
     if totals.is_empty() {
         totals = "No cached lookup is out of date\n".into();
     }

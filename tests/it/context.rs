@@ -244,7 +244,8 @@ fn context_checks_the_whole_app_and_refreshes_what_it_may() {
     p.cdkx(&["context", "--refresh", "nothing"]).exits(1).says("nothing");
 
     p.write("cdkx.toml", "[[context]]\nkey = \"*=/b:*\"\nstale = \"keep\"\n");
-    p.cdkx(&["context", "--refresh"]).succeeds();
+    let run = p.cdkx(&["context", "--refresh"]).succeeds();
+    run.says(&format!("Refreshed {}\n", p.ssm_key("/a"))).says("Kept: 2");
     let values = || p.read_json(FILE).as_object().unwrap().values().cloned().collect::<Vec<_>>();
     assert_eq!(
         values(),
