@@ -190,7 +190,7 @@ impl Call {
 
     /// Keeps these secrets out of what the child shows. With none, it keeps its own streams.
     pub fn masking(self, secrets: Secrets) -> Self {
-        Self { secrets: Some(secrets), ..self }
+        Self { secrets: Some(secrets).filter(|secrets| !secrets.is_empty()), ..self }
     }
 
     /// Runs the child to its end, passing signals on. It fails only if the child cannot start,

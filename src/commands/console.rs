@@ -93,9 +93,10 @@ impl Console {
 
 /// Whole lines leave the terminal in its normal mode, so a signal has nothing to restore.
 pub fn read_line(question: &str) -> Result<String> {
-    let prompt = dialoguer::Input::<String>::new().with_prompt(plain(question)).allow_empty(true);
-    let answer = prompt
-        .interact()
+    write(std::io::stderr(), &format!("{}: ", plain(question)))?;
+    let mut answer = String::new();
+    std::io::stdin()
+        .read_line(&mut answer)
         .map_err(|cause| Error::stopped(format!("cannot read the answer: {cause}")))?;
     Ok(answer.trim().to_owned())
 }

@@ -119,3 +119,22 @@ fn objections_are_fatal_as_in_cdk() {
         assert_eq!(message.as_deref().and_then(|text| text.split("\n  ").nth(1)), fatal, "{line}");
     }
 }
+
+#[test]
+fn the_stand_in_keeps_errors_and_files_and_loses_warnings() {
+    let mut files = app();
+    files["prod/Api.template.json"] = json!({"Resources": {}});
+    let real = folder(files);
+    let stand_in = Assembly::read(real.path()).unwrap().without_warnings().unwrap();
+    let stacks = Assembly::read(stand_in.path()).unwrap().stacks;
+    let said: Vec<_> = stacks.iter().flat_map(|s| &s.annotations).map(|a| &a.message).collect();
+    assert_eq!(said, ["broken"]);
+    let api = stacks.last().unwrap();
+    assert_eq!(std::fs::read_to_string(&api.template_file).unwrap(), r#"{"Resources":{}}"#);
+    assert!(api.template_assets[0].file.starts_with(real.path()));
+
+    std::fs::write(api.directory.join(".hotswap-cache/record"), "").unwrap();
+    drop(stand_in);
+    assert!(real.path().join("prod/.hotswap-cache/record").exists());
+    assert_eq!(Assembly::read(real.path()).unwrap().stacks[0].annotations.len(), 1);
+}

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::print;
 use super::scripts::Package;
 use crate::cdk::settings::PROJECT_FILE;
+use crate::commands::console::read_line;
 use crate::commands::policy_files::POLICY_FILE;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
@@ -55,9 +56,9 @@ fn offer_scripts(package: &Package, yes: bool) -> Result<()> {
     }
     print(&format!("These scripts in {} run cdk unguarded:\n{changes}", package.file.display()))?;
     let ask = || {
-        let question = dialoguer::Confirm::new().with_prompt("Point them at cdkx?");
         std::io::stdin().is_terminal()
-            && question.default(false).wait_for_newline(true).interact().unwrap_or(false)
+            && read_line("Point them at cdkx? (y/n)")
+                .is_ok_and(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes"))
     };
     if !yes && !ask() {
         return print("Left them alone. To change them: cdkx self init --yes\n");
