@@ -36,7 +36,8 @@ fn entry_lines(entry: &ContextEntry, options: &Options) -> Vec<Line> {
         details.push(Line::new(format!("used by {}", entry.stacks.join(", "))));
     }
     let preview = entry.preview.iter().filter(|change| options.strict || !change.is_cdk_metadata());
-    let preview: Vec<_> = preview.flat_map(|change| resource::lines(change, "", options)).collect();
+    let preview: Vec<_> =
+        preview.flat_map(|change| resource::lines(change, "", &[], options)).collect();
     if !preview.is_empty() {
         details.push(Line::new("a refresh would change:"));
         details.extend(preview);

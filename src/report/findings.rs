@@ -1,27 +1,48 @@
 //! The findings: what is at stake, who decided, and how to go on.
 
-use super::escape::inline;
+use super::escape::{inline, plain};
 use super::line::{Line, Tone};
+use super::wrap::wrap;
 use crate::review::{Judged, Verdict};
 
+/// Below this, wrapped sentences read worse than those that the terminal breaks.
+const NARROWEST_TEXT: usize = 40;
+
 /// The gravest come last, next to the prompt. Those that policy allows are only counted.
-pub fn lines(findings: &[&Judged]) -> Vec<Line> {
+pub fn lines(findings: &[&Judged], columns: Option<usize>) -> Vec<Line> {
     let mut listed: Vec<_> = findings.iter().filter(|judged| is_listed(judged)).collect();
     listed.sort_by_key(|judged| gravity(judged));
     let width = listed.iter().map(|judged| judged.finding.code.to_string().len()).max();
     let Some(width) = width else { return Vec::new() };
     let margin = " ".repeat(width + 2);
+    let room = columns
+        .map_or(usize::MAX, |columns| columns.saturating_sub(margin.len()).max(NARROWEST_TEXT));
+    let paragraph = |text: &str, room| {
+        let lines = wrap(&inline(text), room, &[' ']).into_iter();
+        lines.map(|line| Line::new(plain(&line)).indented(&margin)).collect::<Vec<_>>()
+    };
     let mut lines = Vec::new();
     for judged in listed {
         let finding = &judged.finding;
         let tone = if judged.stops() { Tone::Danger } else { Tone::Caution };
         let code = finding.code.to_string();
         let head = Line::toned(tone, &code).text(&margin[code.len()..]);
-        lines.push(head.span(Tone::Strong, &finding.address).text("  ").text(&finding.message));
-        let details = details(judged).into_iter();
-        lines.extend(
-            details.map(|detail| Line::new(format!("{margin}{} {}", detail.label, detail.text))),
-        );
+        let head = head.span(Tone::Strong, &finding.address);
+        let whole = head.clone().text("  ").text(&finding.message);
+        if columns.is_none_or(|columns| whole.width() <= columns) {
+            lines.push(whole);
+        } else {
+            lines.push(head);
+            lines.extend(paragraph(&finding.message, room));
+        }
+        for Detail { label, text, .. } in details(judged) {
+            // A command stays on one line, to be copied.
+            let is_command = text.contains("--") || text.contains('`');
+            lines.extend(paragraph(
+                &format!("{label} {text}"),
+                if is_command { usize::MAX } else { room },
+            ));
+        }
     }
     lines.push(Line::default());
     lines

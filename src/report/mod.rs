@@ -17,6 +17,7 @@ mod table;
 pub(crate) mod tests;
 mod totals;
 mod view;
+mod wrap;
 
 pub use escape::plain;
 pub use json::{FORMAT, json, schema};
@@ -56,7 +57,7 @@ pub fn text(review: &Review, options: &Options) -> String {
             !options.security_only || judged.finding.code == Code::Security || judged.stops()
         })
         .collect::<Vec<_>>();
-    lines.extend(findings::lines(&shown));
+    lines.extend(findings::lines(&shown, options.width));
     lines.extend(findings::unused_allows(&review.unused_allows));
     lines.extend(totals::lines(&views, &shown, options));
     render(&lines, options.colour)
@@ -64,7 +65,10 @@ pub fn text(review: &Review, options: &Options) -> String {
 
 /// These findings alone, as [`text`] lists them. Empty if there is none to list.
 pub fn findings<'a>(findings: impl IntoIterator<Item = &'a Judged>, options: &Options) -> String {
-    render(&findings::lines(&findings.into_iter().collect::<Vec<_>>()), options.colour)
+    render(
+        &findings::lines(&findings.into_iter().collect::<Vec<_>>(), options.width),
+        options.colour,
+    )
 }
 
 /// These cached lookups alone, as [`text`] lists them. Empty if there is none.

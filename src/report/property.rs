@@ -9,6 +9,7 @@ use crate::template::cause::{Cause, ResourceEvent};
 use crate::template::secrets::MASK;
 
 const USUAL_WIDTH: usize = 120;
+const LEAST_WIDTH: usize = 80;
 /// The branch in front of a property, the colon and the arrow.
 const DECORATION: usize = 9;
 const SHORT_HASH: usize = 8;
@@ -61,7 +62,16 @@ pub fn lines(head: Line, property: &PropertyChange, options: &Options) -> Vec<Li
         sides(head, &property.before, &property.after, remark, options)
     };
     let shown = [before.as_deref(), after.as_deref()];
-    lines.extend(beneath(cause::lines(&property.chains, shown, options)));
+    // That a new value names a new resource explains nothing.
+    let is_news = |chain: &&Vec<Cause>| {
+        before.is_some()
+            || !matches!(
+                chain[..],
+                [Cause::Resource { event: ResourceEvent::Created, .. }, Cause::Code]
+            )
+    };
+    let chains: Vec<_> = property.chains.iter().filter(is_news).cloned().collect();
+    lines.extend(beneath(cause::lines(&chains, shown, options)));
     lines
 }
 
@@ -76,7 +86,7 @@ pub fn sides(
     let remark = if remark.is_empty() { String::new() } else { format!(" ({remark})") };
     let [old, new] = [before, after].map(|side| side.as_ref().map(one_line));
     let length: usize = old.iter().chain(&new).map(|text| text.chars().count()).sum();
-    let room = options.width.unwrap_or(0).max(USUAL_WIDTH);
+    let room = options.width.unwrap_or(USUAL_WIDTH).max(LEAST_WIDTH);
     let multi_line = |side: &Json| side.as_str().is_some_and(|text| text.contains('\n'));
     let fits = head.width() + length + remark.len() + DECORATION <= room
         && !before.iter().chain(after).any(multi_line);

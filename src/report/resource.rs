@@ -2,11 +2,17 @@
 
 use super::line::{Line, Mark, Tone, beneath, tree};
 use super::{Options, cause, property};
-use crate::plan::model::{Action, Change, Fate};
+use crate::plan::model::{Action, Change, Fate, PropertyChange, SecurityChange, SecurityRule};
 
-/// Paths are shown relative to `stack_path`, or in full if that is empty.
-pub fn lines(change: &Change, stack_path: &str, options: &Options) -> Vec<Line> {
-    let mut lines = vec![headline(change, stack_path)];
+/// Paths are shown relative to `stack_path`, or in full if that is empty. `security` holds the rows
+/// of the tables that stand above.
+pub fn lines(
+    change: &Change,
+    stack_path: &str,
+    security: &[SecurityChange],
+    options: &Options,
+) -> Vec<Line> {
+    let mut lines = vec![headline(change, stack_path, options)];
     // The nested stack's own heading shows what is behind its new TemplateURL.
     let hides_url = change.is_nested_stack() && !options.strict;
     let properties: Vec<_> = (change.properties.iter())
@@ -17,7 +23,15 @@ pub fn lines(change: &Change, stack_path: &str, options: &Options) -> Vec<Line> 
         let causes: Vec<_> = change.causes.iter().map(|cause| vec![cause.clone()]).collect();
         reasons = cause::lines(&causes, [None, None], options);
     }
-    lines.extend(tree(property::branches(&properties, options)));
+    let (tabled, properties): (Vec<_>, Vec<_>) = (properties.into_iter())
+        .partition(|property| !options.strict && is_tabled(change, property, security));
+    let pointers = tabled.iter().map(|property| {
+        let head = Line::marked(property::mark(property)).text(&property.path);
+        vec![head.span(Tone::Faint, " (see IAM Statement Changes)")]
+    });
+    lines.extend(tree(
+        property::branches(&properties, options).into_iter().chain(pointers).collect(),
+    ));
     lines.extend(beneath(reasons.into_iter().chain(change.notes.iter().map(|text| note(text)))));
     lines
 }
@@ -26,7 +40,33 @@ pub fn note(text: &str) -> Line {
     Line::toned(Tone::Faint, format!("note: {text}"))
 }
 
-fn headline(change: &Change, stack_path: &str) -> Line {
+/// The construct `App/Data` has its resource at `App/Data.NestedStack/Data.NestedStackResource`.
+pub fn construct_path(address: &str) -> &str {
+    let construct = address
+        .rsplit_once('/')
+        .filter(|(_, last)| last.ends_with(".NestedStackResource"))
+        .and_then(|(scope, _)| scope.strip_suffix(".NestedStack"));
+    construct.unwrap_or(address)
+}
+
+/// A whole statement that comes or goes, and whose actions the table already has in a row.
+fn is_tabled(change: &Change, property: &PropertyChange, security: &[SecurityChange]) -> bool {
+    let (statement, added) = match (&property.before, &property.after) {
+        (None, Some(statement)) => (statement, true),
+        (Some(statement), None) => (statement, false),
+        _ => return false,
+    };
+    let own = &statement["Action"];
+    let lists = |action: &String| {
+        own == action || own.as_array().is_some_and(|all| all.iter().any(|own| own == action))
+    };
+    security.iter().filter(|row| row.address == change.address && row.added == added).any(|row| {
+        matches!(&row.rule, SecurityRule::Statement { actions, .. }
+            if actions.len() == own.as_array().map_or(1, Vec::len) && actions.iter().all(lists))
+    })
+}
+
+fn headline(change: &Change, stack_path: &str, options: &Options) -> Line {
     let mark = match change.action {
         Action::Create => Mark::Added,
         Action::Import => Mark::Imported,
@@ -36,9 +76,14 @@ fn headline(change: &Change, stack_path: &str) -> Line {
     let path = (change.address.strip_prefix(stack_path))
         .and_then(|path| path.strip_prefix('/'))
         .unwrap_or(&change.address);
-    let path = path.strip_suffix("/Default").unwrap_or(path);
+    let path = construct_path(path.strip_suffix("/Default").unwrap_or(path));
     let mut line = Line::marked(mark).span(Tone::Type, &change.resource_type).text(" ").text(path);
-    if path != change.logical_id {
+    // The logical id must not push what happens to the resource over a terminal's edge.
+    let needed = line.width()
+        + change.logical_id.len()
+        + impact(change).map_or(1, |(_, text)| text.len() + 2);
+    let fits = options.strict || options.width.is_none_or(|width| needed <= width);
+    if path != change.logical_id && fits {
         line = line.text(" ").span(Tone::Faint, &change.logical_id);
     }
     if let Some((tone, impact)) = impact(change) {

@@ -39,7 +39,9 @@ pub fn lines(view: &View, options: &Options) -> Vec<Line> {
 /// All that stands under the heading.
 pub fn body(view: &View, options: &Options) -> Vec<Line> {
     let resources = |changes: &[&Change]| {
-        let lines = changes.iter().flat_map(|change| resource::lines(change, view.path(), options));
+        let lines = changes
+            .iter()
+            .flat_map(|change| resource::lines(change, view.path(), &view.stack.security, options));
         // Tools that read cdk's output take this title as the sign that something changes.
         section("Resources", lines)
     };
@@ -54,7 +56,8 @@ pub fn body(view: &View, options: &Options) -> Vec<Line> {
         lines.push(Line::default());
     }
     for (address, changes) in by_stack {
-        lines.push(heading(&nested_title(address.unwrap_or_default())).text(" (nested)"));
+        lines
+            .push(heading(resource::construct_path(address.unwrap_or_default())).text(" (nested)"));
         lines.extend(resources(&changes));
     }
     lines
@@ -84,15 +87,6 @@ pub fn by_nested_stack<'a>(view: &View<'a>) -> IndexMap<Option<&'a str>, Vec<&'a
 
 fn heading(title: &str) -> Line {
     Line::new("Stack ").span(Tone::Strong, title)
-}
-
-/// The construct `App/Data` has its resource at `App/Data.NestedStack/Data.NestedStackResource`.
-fn nested_title(address: &str) -> String {
-    let construct = address
-        .rsplit_once('/')
-        .filter(|(_, last)| last.ends_with(".NestedStackResource"))
-        .and_then(|(scope, _)| scope.strip_suffix(".NestedStack"));
-    construct.unwrap_or(address).to_owned()
 }
 
 fn no_differences(view: &View) -> Line {

@@ -4,10 +4,14 @@ use console::measure_text_width;
 
 use super::escape::inline;
 use super::line::{Line, Mark, Tone};
+use super::wrap::wrap;
 
 const WIDEST_COLUMN: usize = 120;
 /// Squeezing further would make the table harder to read than letting it overflow.
 const NARROWEST_COLUMN: usize = 12;
+
+/// So that an account id or an action's name stays in one piece.
+const BREAKS: [char; 5] = [' ', ':', '/', ',', '-'];
 
 pub struct Row<'a> {
     pub added: bool,
@@ -16,6 +20,10 @@ pub struct Row<'a> {
 }
 
 pub fn lines(columns: &[&str], rows: &[Row], width: Option<usize>) -> Vec<Line> {
+    // On a terminal, a last column with nothing in it gives its room to the others.
+    let is_unused =
+        width.is_some() && rows.iter().all(|row| row.cells[columns.len() - 1].is_empty());
+    let columns = &columns[..columns.len() - usize::from(is_unused)];
     let titles: Vec<_> = columns.iter().map(|title| vec![*title]).collect();
     let widths = widths(&titles, rows, width);
     let rule = |left: &str, middle: &str, right: &str| {
@@ -54,7 +62,9 @@ fn row(mark: Mark, cells: &[Vec<&str>], widths: &[usize]) -> Vec<Line> {
         _ => (" ", Tone::Plain),
     };
     let cells: Vec<Vec<_>> = (cells.iter().zip(widths))
-        .map(|(cell, width)| cell.iter().flat_map(|text| wrap(&inline(text), *width)).collect())
+        .map(|(cell, width)| {
+            cell.iter().flat_map(|text| wrap(&inline(text), *width, &BREAKS)).collect()
+        })
         .collect();
     let height = cells.iter().map(Vec::len).max().unwrap_or(0);
     let line = |index: usize| {
@@ -67,23 +77,4 @@ fn row(mark: Mark, cells: &[Vec<&str>], widths: &[usize]) -> Vec<Line> {
         })
     };
     (0..height).map(line).collect()
-}
-
-fn wrap(text: &str, width: usize) -> Vec<String> {
-    if measure_text_width(text) <= width {
-        return vec![text.to_owned()];
-    }
-    let mut lines = Vec::new();
-    let (mut line, mut used) = (String::new(), 0);
-    for c in text.chars() {
-        let needed = measure_text_width(c.encode_utf8(&mut [0; 4]));
-        if used + needed > width {
-            lines.push(std::mem::take(&mut line));
-            used = 0;
-        }
-        line.push(c);
-        used += needed;
-    }
-    lines.push(line);
-    lines
 }

@@ -2,6 +2,7 @@
 
 mod comment;
 mod hostile;
+mod planned;
 
 use serde_json::{Value as Json, json};
 
