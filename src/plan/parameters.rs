@@ -308,7 +308,7 @@ impl Walk<'_> {
         let default = parameter.default.as_deref().map(|text| {
             let (secrets, value) = (self.around.secrets, Value::text(text));
             let hidden = !parameter.reads_ssm
-                && secrets.hides_value(self.desired.path(), parameter.name, &value);
+                && secrets.hides_value(&self.desired.id, parameter.name, &value);
             if hidden { value.concealed() } else { secrets.conceal(parameter.name, value) }
         });
         let is_resolved = parameter.reads_ssm && !parameter.is_bootstrap_check;

@@ -39,9 +39,9 @@ pub fn lines(view: &View, options: &Options) -> Vec<Line> {
 /// All that stands under the heading.
 pub fn body(view: &View, options: &Options) -> Vec<Line> {
     let resources = |changes: &[&Change]| {
-        let lines = changes
-            .iter()
-            .flat_map(|change| resource::lines(change, view.path(), &view.stack.security, options));
+        let lines = changes.iter().flat_map(|change| {
+            resource::lines(change, &view.stack.id, &view.stack.security, options)
+        });
         // Tools that read cdk's output take this title as the sign that something changes.
         section("Resources", lines)
     };
@@ -63,9 +63,15 @@ pub fn body(view: &View, options: &Options) -> Vec<Line> {
     lines
 }
 
-/// What becomes of the stack as a whole, if more than an update.
+/// What becomes of the stack as a whole, if that is not plain from its changes.
 pub fn fate(view: &View) -> Option<Line> {
     match view.stack.action {
+        StackAction::Update if view.is_unproved() && !view.shows_differences() => {
+            Some(Line::toned(
+                Tone::Caution,
+                "No differences were found, but not everything could be checked",
+            ))
+        }
         StackAction::Unchanged | StackAction::Update => None,
         StackAction::Create => Some(Line::toned(Tone::Good, "This stack is new")),
         StackAction::Delete => Some(Line::toned(Tone::Danger, "This stack is deleted")),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Options;
 use crate::plan::model::{
-    Change, OutputChange, ParameterChoice, ParameterPlan, SecurityChange, SettingChange,
+    Change, Obstacle, OutputChange, ParameterChoice, ParameterPlan, SecurityChange, SettingChange,
     StackAction, StackPlan,
 };
 use crate::review::Review;
@@ -59,6 +59,10 @@ impl<'a> View<'a> {
     }
 
     pub fn has_differences(&self) -> bool {
+        self.shows_differences() || self.is_unproved()
+    }
+
+    pub fn shows_differences(&self) -> bool {
         match self.stack.action {
             StackAction::Create | StackAction::Delete | StackAction::Recreate => true,
             StackAction::Update if self.parameters.iter().any(|p| parameter_moves(p)) => true,
@@ -71,16 +75,17 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The stack's construct path, which starts the addresses of all that is in it.
-    pub fn path(&self) -> &'a str {
-        let StackPlan { id, name, .. } = self.stack;
-        id.strip_suffix(&format!(" ({name})")).unwrap_or(id)
+    /// Whether it may change in a way that only the change set, which is missing, would have shown.
+    pub fn is_unproved(&self) -> bool {
+        let is_doubt = |obstacle: &Obstacle| matches!(obstacle, Obstacle::Unverified { .. });
+        let StackPlan { action, change_set, obstacles, .. } = self.stack;
+        *action == StackAction::Update && !change_set && obstacles.iter().any(is_doubt)
     }
 
     /// `id`, or `id (name)` if they differ.
     pub fn title(&self) -> String {
-        let (path, name) = (self.path(), &self.stack.name);
-        if path == name || name.is_empty() { path.to_owned() } else { format!("{path} ({name})") }
+        let StackPlan { id, name, .. } = self.stack;
+        if id == name || name.is_empty() { id.clone() } else { format!("{id} ({name})") }
     }
 
     pub fn environment(&self) -> Option<String> {
@@ -93,7 +98,7 @@ impl<'a> View<'a> {
         let whole_stack = addresses.contains(self.stack.id.as_str());
         let settings = self.settings.iter().partition(|_| whole_stack);
         let parameters = self.parameters.iter().partition(|parameter| {
-            addresses.contains(format!("{}/{}", self.path(), parameter.name).as_str())
+            addresses.contains(format!("{}/{}", self.stack.id, parameter.name).as_str())
         });
         let changes =
             self.changes.iter().partition(|change| addresses.contains(change.address.as_str()));

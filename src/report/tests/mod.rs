@@ -129,14 +129,21 @@ fn a_stack_that_goes_is_a_difference_even_with_nothing_in_it() {
 }
 
 #[test]
-fn a_name_that_the_id_already_holds_is_not_repeated() {
+fn a_stack_that_could_not_be_checked_gets_no_all_clear() {
     let mut review = orders();
-    (review.plan.stacks[0].id, review.plan.stacks[0].name) =
-        ("Orders (live)".into(), "live".into());
-    let report = text(&review, &OPTIONS);
-    assert!(
-        report.starts_with("Stack Orders (live) (aws://") && report.contains("Queue Queue Queue4A")
-    );
+    let stack = &mut review.plan.stacks[0];
+    let (address, what, why) = ("Orders".into(), "its transforms".into(), "denied".into());
+    stack.obstacles.push(crate::plan::model::Obstacle::Unverified { address, what, why });
+    stack.changes.clear();
+    stack.change_set = true;
+    assert!(!has_differences(stack, false));
+    stack.change_set = false;
+    assert!(has_differences(stack, false));
+    for report in [text(&review, &OPTIONS), markdown(&review, &OPTIONS)] {
+        assert!(
+            report.contains("not everything could be checked") && !report.contains("There were no")
+        );
+    }
 }
 
 #[test]
@@ -200,10 +207,5 @@ fn json_has_the_promised_fields_and_reads_back() {
 
 #[test]
 fn the_committed_schema_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/schemas/plan.schema.json");
-    if std::env::var_os("UPDATE_SCHEMAS").is_some() {
-        std::fs::write(path, schema()).unwrap();
-    }
-    let committed = std::fs::read_to_string(path).unwrap();
-    assert!(committed == schema(), "stale: run `UPDATE_SCHEMAS=1 cargo test --lib schema`");
+    crate::generated::assert_committed("docs/schemas/plan.schema.json", &schema());
 }
