@@ -10,8 +10,10 @@ mod context;
 mod emulator;
 mod install;
 mod oracle;
+mod parameters;
 mod passthrough;
 mod resource_table;
+mod review;
 mod security_oracle;
 #[allow(dead_code, unused_imports)]
 mod support;

@@ -1,0 +1,143 @@
+//! `diff --out` in one job, `deploy --plan` in another.
+
+use serde_json::{Value, json};
+
+use super::{echo, from_ssm, queue, role};
+use crate::support::{Fault, Project, When};
+
+const APPLY: &[&str] = &["deploy", "--safe", "--plan", "plan.json"];
+
+fn orders() -> Value {
+    json!({
+        "Parameters": {"Name": from_ssm("/name"), "Size": {"Type": "String", "Default": "1"}},
+        "Resources": {"Queue": queue(json!({"Ref": "Name"})), "Echo": echo("/size", json!({"Ref": "Size"}))},
+    })
+}
+
+/// The queue `orders-1` is deployed, and its name in SSM has moved on.
+fn with_a_renamed_queue(app: Value) -> Project {
+    let p = Project::light(app);
+    p.account.put_ssm("/name", "orders-1");
+    p.deploy_directly();
+    p.account.put_ssm("/name", "orders-2");
+    p
+}
+
+#[test]
+fn a_plan_holds_only_while_all_is_as_reviewed_and_never_lifts_a_deny() {
+    let p = with_a_renamed_queue(json!({"Orders": orders()}));
+    p.cdkx(&["diff", "--out", "plan.json"]).succeeds();
+
+    p.account.put_ssm("/name", "orders-3");
+    let mut edited = orders();
+    edited["Resources"]["Extra"] = queue(json!("extra"));
+    p.light_app(json!({"Orders": edited}));
+    p.cdkx(&[APPLY, &["--parameters", "Size=2", "--allow", "**"]].concat())
+        .exits(3)
+        .says("Orders: SSM /name was orders-2, and is now orders-3")
+        .says("Orders: parameter Size was 1, and is now 2")
+        .says("Orders: template was")
+        .says("Orders/Extra: would now be created");
+    p.light_app(json!({"Orders": orders()}));
+    p.account.put_ssm("/name", "orders-2");
+
+    p.write("cdkx.toml", "[[rule]]\nfinding = 'data-loss'\nverdict = 'deny'\n");
+    p.cdkx(APPLY).exits(3).says("the policy denies data-loss");
+    p.write("cdkx.toml", "");
+
+    let elsewhere = Project::light(json!({"Orders": orders()}));
+    elsewhere.write("plan.json", p.read("plan.json"));
+    elsewhere.cdkx(APPLY).exits(3).says(&format!("account was {}", p.account.id));
+    elsewhere.write("plan.json", p.read("plan.json").replacen("\"format\": 1", "\"format\": 2", 1));
+    elsewhere.cdkx(APPLY).exits(1).says("the plan has format 2");
+
+    p.account.put_ssm("/name", "orders-1");
+    p.deploy_directly_with(&[("Size", "5")]);
+    p.account.put_ssm("/name", "orders-2");
+    p.cdkx(APPLY).exits(3).says("Orders: the stack was deployed again after the review");
+    assert_eq!(p.account.queues(), ["orders-1"]);
+    p.account.assert_nothing_left_behind();
+}
+
+#[test]
+fn a_read_only_plan_deploys_from_another_checkout_and_resumes_after_a_stop() {
+    let mut producer = orders();
+    producer["Resources"]["Url"] = echo("/url", json!({"Ref": "Queue"}));
+    let consumer = json!({
+        "Stack": {"dependsOn": ["Orders"]},
+        "Parameters": {"Url": from_ssm("/url")},
+        "Resources": {"Echo": echo("/echo", json!({"Ref": "Url"}))},
+    });
+    let app = json!({"Orders": producer, "Worker": consumer});
+    let p = with_a_renamed_queue(app.clone());
+    p.cdkx(&["diff", "--method", "template", "--out", "plan.json"]).succeeds();
+
+    let mut other = Project::light(app);
+    other.set_env("AWS_ACCESS_KEY_ID", &p.account.id);
+    other.write("plan.json", p.read("plan.json"));
+    other.proxy.inject(When::cdk("ExecuteChangeSet").mentioning("Worker"), Fault::AccessDenied);
+    other.cdkx(APPLY).exits(1).says("Not deployed: Worker");
+    assert_eq!(p.account.queues(), ["orders-2"]);
+
+    other.proxy.reset();
+    other.cdkx(APPLY).succeeds();
+    assert!(p.account.ssm("/echo").unwrap().ends_with("/orders-2"));
+    assert_eq!(other.proxy.calls(When::anyone("ExecuteChangeSet")).len(), 1);
+    p.account.assert_nothing_left_behind();
+}
+
+#[test]
+fn a_plan_covers_a_first_deploy_whose_inputs_do_not_exist_yet() {
+    let export = |name: &str, value| json!({"Value": value, "Export": {"Name": name}});
+    let child = json!({
+        "Parameters": {"Made": {"Type": "AWS::SSM::Parameter::Value<String>"}},
+        "Resources": {"Echo": echo("/echo", json!({"Ref": "Made"}))},
+    });
+    let p = Project::light(json!({
+        "Data": {
+            "Resources": {
+                "Queue": queue(json!("orders")),
+                "Unnamed": {"Type": "AWS::SSM::Parameter", "Properties": {"Type": "String", "Value": "v"}},
+            },
+            "Outputs": {
+                "Url": export("url", json!({"Ref": "Queue"})),
+                "Made": export("made", json!({"Ref": "Unnamed"})),
+            },
+        },
+        "Web": {
+            "Stack": {"dependsOn": ["Data"]},
+            "Resources": {
+                "Url": echo("/url", json!({"Fn::ImportValue": "url"})),
+                "Role": role(json!("111111111111")),
+                "Child": {
+                    "Type": "AWS::CloudFormation::Stack",
+                    "Template": child,
+                    "Properties": {"Parameters": {"Made": {"Fn::ImportValue": "made"}}},
+                },
+            },
+        },
+    }));
+    p.cdkx(&["diff", "--out", "plan.json"]).succeeds();
+    p.cdkx(APPLY).succeeds().says("Answered by --plan");
+    assert!(p.account.ssm("/url").unwrap().ends_with("/orders"));
+    assert_eq!(p.account.ssm("/echo").unwrap(), "v");
+}
+
+#[test]
+fn a_plan_carries_a_refreshed_lookup_to_the_job_that_deploys() {
+    let lookup = echo("/echo", json!({"App::SsmLookup": "/sender"}));
+    let p = Project::light(json!({"App": {"Resources": {"Echo": lookup}}}));
+    let key = p.ssm_key("/sender");
+    p.write("cdk.context.json", json!({&key: "old"}).to_string());
+    p.deploy_directly();
+    p.account.put_ssm("/sender", "new");
+    p.cdkx(&["diff", "--refresh-context", "--out", "plan.json"]).succeeds();
+    assert_eq!(p.read_json("cdk.context.json")[&key], "old");
+
+    p.account.put_ssm("/sender", "newer");
+    p.cdkx(APPLY).exits(3).says("was to become new, and would now become newer");
+    p.account.put_ssm("/sender", "new");
+    p.cdkx(APPLY).succeeds();
+    assert_eq!(p.account.ssm("/echo").unwrap(), "new");
+    assert_eq!(p.read_json("cdk.context.json")[&key], "new");
+}

@@ -1,0 +1,82 @@
+//! Every kind of sensitive value, in every output. Each of them holds the word in `CANARY`.
+
+use serde_json::{Value, json};
+
+use super::{echo, from_ssm};
+use crate::support::{Project, When};
+
+const CANARY: &str = "canary";
+const GIVEN: &str = "--parameters=Hidden=canary-given";
+
+fn app(version: &str) -> Value {
+    let tags = json!([
+        {"Key": "DB_PASSWORD", "Value": format!("canary-literal-{version}")},
+        {"Key": "Licence", "Value": format!("canary-masked-{version}")},
+        {"Key": "DB_SECRET", "Value": format!("arn:aws:secretsmanager:us-east-1:1:secret:{version}")},
+    ]);
+    let hardened =
+        if version == "1" { json!("canary-hard-coded") } else { json!({"Ref": "Hidden"}) };
+    json!({"App": {
+        "Parameters": {
+            "Hidden": {"Type": "String", "NoEcho": true, "Default": "canary-default"},
+            "FromSsm": from_ssm("/app/api-token"),
+        },
+        "Resources": {
+            "Given": echo("/given", json!({"Fn::Sub": "db://app:${Hidden}@host"})),
+            "Hardened": echo("/hardened", hardened),
+            "Stored": echo("/stored", json!({"Ref": "FromSsm"})),
+            "Referred": echo("/referred", json!("{{resolve:ssm:/app/password}}")),
+            "Cached": echo("/cached", json!({"App::SsmLookup": "/app/secret"})),
+            "Topic": {"Type": "AWS::SNS::Topic", "Properties": {"Tags": tags}},
+        },
+        "Outputs": {"Told": {"Value": {"Ref": "FromSsm"}}},
+    }})
+}
+
+/// Deployed once, after which every secret has changed.
+fn project() -> Project {
+    let p = Project::light(app("1"));
+    let store = |version: &str| {
+        for name in ["/app/api-token", "/app/password", "/app/secret"] {
+            p.account.put_ssm(name, &format!("canary{}-{version}", name.replace('/', "-")));
+        }
+    };
+    store("1");
+    p.write("cdkx.toml", "mask = ['App/Topic/Licence']\n");
+    p.write(
+        "cdk.context.json",
+        json!({p.ssm_key("/app/secret"): "canary-app-secret-1"}).to_string(),
+    );
+    p.deploy_directly();
+    store("2");
+    p.light_app(app("2"));
+    p
+}
+
+#[test]
+fn no_plan_shows_a_secret() {
+    let p = project();
+    let diff = |options: &[&str]| {
+        let run = p.cdkx(&[&["diff", GIVEN, "--out", "plan.json"], options].concat());
+        assert!(!p.read("plan.json").contains(CANARY), "{}", p.read("plan.json"));
+        run.succeeds().never_says(CANARY)
+    };
+    diff(&["--strict"]).says("changed (sensitive)").says("secret:1").says("secret:2");
+    diff(&["--format", "json", "--refresh-context"]);
+    diff(&["--format", "markdown", "--method", "template"]);
+}
+
+#[test]
+fn no_log_or_error_repeats_a_secret() {
+    let p = project();
+    let deploy = ["deploy", GIVEN, "--refresh-context", "--yes", "-vv"];
+    p.proxy.on(When::anyone("CreateChangeSet"), |call| {
+        call.error(400, "ValidationError", "canary-given and canary-app-api-token-2 are too long")
+    });
+    p.cdkx(&deploy).exits(1).says("(sensitive) are too long").never_says(CANARY);
+
+    p.proxy.reset();
+    p.cdkx(&deploy).succeeds().says("DescribeStacks").never_says(CANARY);
+    assert_eq!(p.account.ssm("/given").unwrap(), "db://app:canary-given@host");
+    p.cdkx(&["deploy"]).succeeds().says("App.Told = (sensitive)").never_says(CANARY);
+}
