@@ -1,53 +1,80 @@
 //! `cdkx destroy`: shows what would be lost, and has the real cdk delete what was approved.
 
+use super::freshness::Synthesis;
+use super::gate::{self, deleted};
 use super::session::Session;
+use super::start;
 use super::survey::Survey;
-use super::{gate, start};
 use crate::cdk::select::exact_pattern;
-use crate::error::Result;
-use crate::plan::model::{Plan, StackAction};
+use crate::error::{Error, Result};
+use crate::plan::model::Plan;
 use crate::plan::snapshot::Snapshot;
 use crate::review::{Judged, Review};
 
 pub async fn run(session: &Session) -> Result<u8> {
     let (synthesis, snapshot) = start::synthesize(session, Vec::new()).await?;
-    let review = async |snapshot, approved: &[Judged]| -> Result<Review> {
-        let consumers_first = synthesis.selected().iter().rev().cloned().collect();
-        let mut survey = Survey::new(session, &synthesis, consumers_first, snapshot).await?;
-        survey.complete(session, |_| false).await?;
-        gate::judge(session, Plan { stacks: survey.plans(), context: Vec::new() }, approved)
-    };
-    let mut approved = review(snapshot, &[]).await?;
-    if approved.plan.stacks.iter().all(|stack| stack.action != StackAction::Delete) {
+    let approved = Box::pin(approval(session, &synthesis, snapshot))
+        .await
+        .map_err(|error| gate::in_time(error, "nothing was deleted"))?;
+    let stacks = deleted(&approved.plan);
+    if stacks.is_empty() {
         session.console.say("No selected stack is deployed, so there is nothing to destroy.");
         return Ok(0);
     }
-    // More can appear in a stack while somebody reads its plan.
-    let mut was_asked = false;
-    while gate::stops(&approved) || !was_asked {
-        let is_open = gate::stops(&approved);
-        gate::show(session, &approved, session.console.report_options())?;
-        gate::approve(session, &mut approved, session.console.is_interactive).await?;
-        if !is_open {
-            break;
-        }
-        was_asked = true;
-        approved = review(Snapshot::default(), &approved.findings).await?;
-    }
     synthesis.save_new_lookups()?;
-    let doomed = approved.plan.stacks.iter().filter(|stack| stack.action == StackAction::Delete);
-    let call = session
-        .cdk_on(synthesis.assembly(), "destroy")
-        .words(doomed.map(|stack| exact_pattern(&stack.id)));
-    // cdk's own question stays, unless ours took its place or names were given in advance.
-    let is_named = approved.findings.iter().any(|judged| {
-        judged.answered_by.as_ref().is_some_and(|answer| answer.starts_with("--allow"))
-    });
-    let call = if was_asked || (is_named && !session.console.is_interactive) {
-        call.set("force", "true")
-    } else {
-        call
-    };
+    // cdk's own question has been answered.
+    let call = session.cdk_on(synthesis.assembly(), "destroy").set("force", "true");
+    let call = call.words(stacks.into_iter().map(exact_pattern));
     session.console.idle();
     Ok(session.with_credentials(call).await?.run(&session.interrupt).await?.code)
+}
+
+async fn approval(session: &Session, synthesis: &Synthesis, snapshot: Snapshot) -> Result<Review> {
+    let mut shown = review(session, synthesis, snapshot, &[]).await?;
+    while !deleted(&shown.plan).is_empty() {
+        gate::show(session, &shown, session.console.report_options())?;
+        if gate::stops(&shown) {
+            gate::approve(session, &mut shown, session.console.is_interactive).await?;
+        } else if is_agreed(session, &shown) {
+            break;
+        } else if session.console.is_interactive {
+            gate::confirm(session, &shown.plan).await?;
+        } else {
+            let stacks = deleted(&shown.plan).join(", ");
+            return Err(Error::stopped(format!("deleting {stacks} needs an answer"))
+                .hint("answer on a terminal, or add --force"));
+        }
+        // More can appear while somebody reads the plan.
+        let now = review(session, synthesis, Snapshot::default(), &shown.findings).await?;
+        let agreed = deleted(&shown.plan);
+        if !gate::stops(&now) && deleted(&now.plan).iter().all(|id| agreed.contains(id)) {
+            return Ok(now);
+        }
+        session.console.say("\nThe stacks have changed since that plan. This is the new one:");
+        shown = now;
+    }
+    Ok(shown)
+}
+
+async fn review(
+    session: &Session,
+    synthesis: &Synthesis,
+    snapshot: Snapshot,
+    approved: &[Judged],
+) -> Result<Review> {
+    let consumers_first = synthesis.selected().iter().rev().cloned().collect();
+    let mut survey = Survey::new(session, synthesis, consumers_first, snapshot).await?;
+    survey.complete(session, |_| false).await?;
+    gate::judge(session, Plan { stacks: survey.plans(), context: Vec::new() }, approved)
+}
+
+/// Whether cdk's "are you sure" is answered in advance: as cdk takes it, or by an `--allow` that
+/// reaches into every stack.
+fn is_agreed(session: &Session, review: &Review) -> bool {
+    let is_named = |id: &&str| {
+        review.findings.iter().filter(|judged| judged.finding.stack == *id).any(|judged| {
+            judged.answered_by.as_ref().is_some_and(|answer| answer.starts_with("--allow"))
+        })
+    };
+    session.is_on("force") || session.is_on("yes") || deleted(&review.plan).iter().all(is_named)
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::session::Session;
 use crate::cdk::arguments::Command;
 use crate::checks;
-use crate::error::{Error, Result};
-use crate::plan::model::Plan;
+use crate::error::{EXIT_ERROR, EXIT_STOPPED, Error, Result};
+use crate::plan::model::{Plan, StackAction};
 use crate::policy::{Answers, RequireApproval};
 use crate::report;
 use crate::review::{Finding, Judged, Review, Verdict};
@@ -31,9 +31,7 @@ pub fn judge(session: &Session, plan: Plan, approved: &[Judged]) -> Result<Revie
 pub fn show(session: &Session, review: &Review, options: report::Options) -> Result<()> {
     let shown = session.console.show(&report::text(review, &options));
     // A stop keeps its own exit code.
-    shown.map_err(
-        |error| if stops(review) { error.exit_code(crate::error::EXIT_STOPPED) } else { error },
-    )
+    shown.map_err(|error| if stops(review) { error.exit_code(EXIT_STOPPED) } else { error })
 }
 
 pub fn stops(review: &Review) -> bool {
@@ -52,34 +50,57 @@ pub async fn approve(session: &Session, review: &mut Review, can_ask: bool) -> R
     if is_denied(review) || !can_ask {
         return Err(refusal(review));
     }
-    let open = || review.findings.iter().filter(|judged| judged.stops());
-    let first = review.plan.stacks.first().map(|stack| stack.id.as_str()).unwrap_or_default();
-    let owner = |finding: &'_ Finding| {
-        if finding.stack.is_empty() { first.to_owned() } else { finding.stack.clone() }
+    let stacks = &review.plan.stacks;
+    // The first stack stands in for a finding that belongs to none, such as a shared lookup's.
+    let owner = |judged: &Judged| {
+        stacks.iter().position(|stack| stack.id == judged.finding.stack).unwrap_or_default()
     };
-    let named: BTreeSet<_> = open()
-        .filter(|judged| judged.verdict == Verdict::Confirm)
-        .map(|judged| owner(&judged.finding))
-        .collect();
+    let open = || review.findings.iter().filter(|judged| judged.stops());
+    let named: BTreeSet<_> =
+        open().filter(|judged| judged.verdict == Verdict::Confirm).map(owner).collect();
     let verb = session.invocation.command.name();
-    for stack in review.plan.stacks.iter().filter(|stack| named.contains(&stack.id)) {
-        let answer = session
-            .ask(&format!("To {verb} despite this, type the stack's name ({})", stack.name))
-            .await?;
+    for stack in named.iter().map(|position| &stacks[*position]) {
+        let question = format!("To {verb} despite this, type the stack's name ({})", stack.name);
+        let answer = session.ask(&question).await?;
         if answer != stack.name && answer != stack.id {
-            return Err(Error::stopped(format!("{} was not confirmed", stack.name)));
+            return Err(Error::stopped(format!("{} was not confirmed", stack.name))
+                .hint(format!("only its name, {}, confirms", stack.name)));
         }
     }
-    if open().any(|judged| !named.contains(&owner(&judged.finding))) {
-        let answer = session.ask(&format!("Do you wish to {verb} these changes? (y/n)")).await?;
-        if !matches!(answer.to_lowercase().as_str(), "y" | "yes") {
-            return Err(Error::stopped("the changes were not approved"));
-        }
+    if open().any(|judged| !named.contains(&owner(judged))) {
+        confirm(session, &review.plan).await?;
     }
     for judged in review.findings.iter_mut().filter(|judged| judged.stops()) {
         judged.answered_by = Some(AT_THE_PROMPT.to_owned());
     }
     Ok(())
+}
+
+/// Asks cdk's own question, in its words.
+pub async fn confirm(session: &Session, plan: &Plan) -> Result<()> {
+    let question = if session.invocation.command == Command::Destroy {
+        format!("Are you sure you want to delete {}? (y/n)", deleted(plan).join(", "))
+    } else {
+        "Do you wish to deploy these changes? (y/n)".to_owned()
+    };
+    match session.ask(&question).await?.to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => Err(Error::stopped("the changes were not approved")),
+    }
+}
+
+/// The ids of the stacks that a plan deletes.
+pub fn deleted(plan: &Plan) -> Vec<&str> {
+    let deleted = plan.stacks.iter().filter(|stack| stack.action == StackAction::Delete);
+    deleted.map(|stack| stack.id.as_str()).collect()
+}
+
+/// Says of a stop that it came in time: `outcome` is what has not happened.
+pub fn in_time(error: Error, outcome: &str) -> Error {
+    if error.exit_code == EXIT_ERROR || error.message.is_empty() {
+        return error;
+    }
+    Error { message: format!("{}; {outcome}", error.message), ..error }
 }
 
 /// Why a review stops when nobody is asked.
@@ -97,7 +118,7 @@ pub fn refusal(review: &Review) -> Error {
         .hint("answer on a terminal, or give each --allow shown above")
 }
 
-fn require_approval(session: &Session) -> Result<RequireApproval> {
+pub fn require_approval(session: &Session) -> Result<RequireApproval> {
     let Some(level) =
         session.settings.require_approval.as_deref().filter(|level| !level.is_empty())
     else {

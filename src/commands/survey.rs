@@ -82,18 +82,7 @@ impl Survey {
 
     /// One stack, with everything about it read again.
     pub async fn afresh(&self, session: &Session, position: usize) -> Result<Self> {
-        let rest = self
-            .request
-            .stacks
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| *at != position)
-            .map(|(_, stack)| stack);
-        let siblings = self
-            .request
-            .siblings
-            .as_ref()
-            .map(|siblings| siblings.iter().chain(rest).cloned().collect());
+        let rest = self.artifacts.iter().filter(|stack| stack.id != self.artifacts[position].id);
         let former_producers =
             self.snapshot.producers.iter().chain(&self.snapshot.former_producers);
         let mut survey = Self {
@@ -101,12 +90,11 @@ impl Survey {
             targets: vec![self.targets[position].clone()],
             request: Request {
                 stacks: vec![self.request.stacks[position].clone()],
-                siblings: siblings.or(Some(Vec::new())),
                 refreshes: self.request.refreshes.clone(),
                 destroy: self.request.destroy,
                 ..Request::default()
             },
-            others: Vec::new(),
+            others: self.others.iter().chain(rest).cloned().collect(),
             snapshot: Snapshot {
                 former_producers: former_producers
                     .map(|(key, stack)| (key.clone(), stack.clone()))

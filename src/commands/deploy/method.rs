@@ -58,9 +58,16 @@ impl Method {
         })
     }
 
+    /// Whether a stack is worth a change set that only serves the plan.
+    pub fn previews(self, prediction: &Prediction) -> bool {
+        self != Self::Hotswap && prediction.plan.action == StackAction::Update
+    }
+
     /// Refuses what would make cdk act outside the plan.
     pub fn check(self, session: &Session, survey: &Survey) -> Result<()> {
-        check_migration(session, survey)?;
+        if self != Self::ExecuteOnly {
+            check_migration(session, survey)?;
+        }
         let mut stacks = survey.predictions().iter().zip(&survey.request.stacks);
         stacks.try_for_each(|(prediction, desired)| {
             self.check_rollback(prediction, desired.keeps_failures)
@@ -77,8 +84,11 @@ impl Method {
         let is_paused =
             matches!(status, "CREATE_FAILED" | "UPDATE_FAILED" | "UPDATE_ROLLBACK_FAILED");
         if is_paused && (replaces || !keeps_failures) {
-            return Err(Error::stopped(format!("{} is paused in {status}: cdk would roll it back, and then deploy what no plan has shown", plan.id))
-                .hint("run `cdk rollback` on it, then deploy again"));
+            return Err(Error::stopped(format!(
+                "{} is paused in {status}, and cdk would roll it back outside the plan",
+                plan.id
+            ))
+            .hint("run `cdk rollback` on it, then deploy again"));
         }
         if replaces && keeps_failures {
             return Err(Error::stopped(format!(

@@ -1,15 +1,20 @@
 //! `cdkx deploy`: plan every stack, get the approval, then deploy stack by stack what was approved.
 
 mod approval;
+mod backstop;
 mod method;
+mod progress;
 mod real_cdk;
 mod rollout;
+mod stale;
+mod standing;
 mod step;
+mod users_change_set;
 
 use self::approval::Approval;
 use self::method::Method;
 use super::session::Session;
-use super::start;
+use super::{gate, start};
 use crate::cdk::select::exact_pattern;
 use crate::error::{Error, Result};
 use crate::saved::SavedPlan;
@@ -32,14 +37,9 @@ pub async fn run(session: &mut Session) -> Result<u8> {
     }
     let adds_upstream = !selects_for_itself && method != Method::ExecuteOnly;
     let approval = Approval { session, method, saved: saved.as_ref(), adds_upstream };
-    let approved = Box::pin(approval.obtain(&mut synthesis, snapshot)).await.map_err(|error| {
-        let is_a_stop = error.exit_code != crate::error::EXIT_ERROR && !error.message.is_empty();
-        if is_a_stop {
-            Error { message: format!("{}; nothing was deployed", error.message), ..error }
-        } else {
-            error
-        }
-    })?;
+    let approved = Box::pin(approval.obtain(&mut synthesis, snapshot))
+        .await
+        .map_err(|error| gate::in_time(error, "nothing was deployed"))?;
     synthesis.commit()?;
     Box::pin(rollout::run(session, synthesis.assembly(), method, &approved)).await?;
     Ok(0)

@@ -10,7 +10,7 @@ use crate::commands::session::Session;
 use crate::commands::survey::Survey;
 use crate::error::{Error, Result};
 use crate::plan::change_set::{ChangeSet, Outcome};
-use crate::plan::model::StackAction;
+use crate::plan::model::{Setting, StackAction, StackPlan};
 use crate::plan::parameters::{Sending, Sendings};
 use crate::policy::PreviousParameters;
 
@@ -27,7 +27,6 @@ pub struct RealCdk<'a> {
     sendings: Sendings,
     resets_all: bool,
     creates_stack: bool,
-    exists: bool,
     wants_processed: bool,
 }
 
@@ -36,6 +35,26 @@ pub struct Prepared {
     /// `None` for the user's own change set, which is never deleted.
     pub own_name: Option<String>,
     pub change_set: ChangeSet,
+}
+
+/// Making a change set is enough for cdk to delete an emptied or a failed stack, and to switch its
+/// termination protection.
+pub fn acts_when_prepared(plan: &StackPlan) -> bool {
+    matches!(plan.action, StackAction::Delete | StackAction::Recreate)
+        || plan.settings.iter().any(|change| change.setting == Setting::TerminationProtection)
+}
+
+/// How many stacks are deployed at once.
+pub fn concurrency(session: &Session) -> usize {
+    let given = session.invocation.value("concurrency").and_then(|text| text.parse().ok());
+    given.unwrap_or(1_usize).max(1)
+}
+
+/// A spinner would draw over the log of another stack's deploy.
+pub fn busy(session: &Session, activity: &str) {
+    if concurrency(session) == 1 {
+        session.console.busy(activity);
+    }
 }
 
 impl<'a> RealCdk<'a> {
@@ -59,15 +78,17 @@ impl<'a> RealCdk<'a> {
                 && previous.values().all(|previous| *previous == PreviousParameters::Reset),
             creates_stack: prediction.deployed.is_none()
                 || prediction.plan.action == StackAction::Recreate,
-            exists: prediction.deployed.is_some(),
             wants_processed: prediction.wants_processed,
         }
     }
 
     /// Publishes the stack's assets and makes its change set. cdk's approval is left for `execute`.
     pub async fn prepare(&self) -> Result<Prepared> {
-        let Session { aws, console, previews, .. } = self.session;
-        console.busy(&format!("Publishing the assets of {} and making its change set", self.id));
+        let Session { aws, previews, .. } = self.session;
+        busy(
+            self.session,
+            &format!("Publishing the assets of {} and making its change set", self.id),
+        );
         let name = previews.begin(&self.target, &self.name, self.creates_stack);
         // Its log would report a success and the old outputs, before anything is approved.
         let streams = if self.session.invocation.count("verbose") > 0 {
@@ -83,11 +104,9 @@ impl<'a> RealCdk<'a> {
         let call = call.set("require-approval", "never").streams(streams);
         let sweep = async {
             // If this fails, the next run tries again.
-            let _ = if self.exists && !self.creates_stack {
-                self.session.unless_interrupted(aws.sweep(&self.target, &self.name)).await.ok()
-            } else {
-                None
-            };
+            if !self.creates_stack {
+                let _ = self.session.unless_interrupted(aws.sweep(&self.target, &self.name)).await;
+            }
         };
         let (finished, ()) = futures::future::join(self.run(call), sweep).await;
         let finished = finished?;
@@ -120,30 +139,32 @@ impl<'a> RealCdk<'a> {
         Ok(Prepared { own_name: Some(name), change_set })
     }
 
-    /// `is_security_approved` switches off cdk's own prompt, which is otherwise the backstop.
-    pub async fn execute(&self, prepared: &Prepared, is_security_approved: bool) -> Result<()> {
+    /// `is_answered` switches off cdk's own prompt, which is otherwise the backstop.
+    pub async fn execute(&self, prepared: &Prepared, is_answered: bool) -> Result<()> {
         let call = self
             .base()
             .without(NOT_FOR_EXECUTION)
             .set("method", "execute-change-set")
-            .set("change-set-name", &prepared.change_set.arn);
+            .set("change-set-name", &prepared.change_set.arn)
+            // In this mode cdk would look for log groups to follow, as if it were watching.
+            .set("logs", "false");
         // Outside CI, stdout is for the stack's ARN, which cdk does not put there in this mode.
         let streams =
             if self.session.settings.ci { Streams::Inherit } else { Streams::StdoutToStderr };
-        self.deploy_with(call.streams(streams), is_security_approved).await?;
+        self.deploy_with(call.streams(streams), is_answered).await?;
         prepared.own_name.iter().for_each(|name| self.session.previews.forget(name));
         Ok(())
     }
 
     /// The user's own method. `overrides_skip` is for inputs that moved where cdk does not look.
-    pub async fn deploy(&self, overrides_skip: bool, is_security_approved: bool) -> Result<()> {
+    pub async fn deploy(&self, overrides_skip: bool, is_answered: bool) -> Result<()> {
         let call = if overrides_skip { self.shaped().set("force", "true") } else { self.shaped() };
-        self.deploy_with(call, is_security_approved).await
+        self.deploy_with(call, is_answered).await
     }
 
-    async fn deploy_with(&self, call: Call, is_security_approved: bool) -> Result<()> {
+    async fn deploy_with(&self, call: Call, is_answered: bool) -> Result<()> {
         self.session.console.idle();
-        let call = if is_security_approved { call.set("require-approval", "never") } else { call };
+        let call = if is_answered { call.set("require-approval", "never") } else { call };
         self.run(call).await?.success().map(drop)
     }
 

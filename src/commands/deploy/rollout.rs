@@ -1,21 +1,17 @@
-//! Deploys the approved stacks in dependency order, and says how far that got.
+//! Deploys the approved stacks in dependency order, several at once under `--concurrency`.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fmt::Write;
 
 use futures::stream::{FuturesUnordered, StreamExt};
-use serde_json::{Map, Value as Json};
 
 use super::approval::Approved;
 use super::method::Method;
-use super::step::{Done, Step};
+use super::progress::Progress;
+use super::real_cdk::concurrency;
+use super::step::Step;
 use crate::cdk::assembly::Assembly;
-use crate::commands::console::write_result;
 use crate::commands::session::Session;
 use crate::error::Result;
-use crate::files::replace;
-use crate::plan::model::{StackAction, StackPlan};
-use crate::plan::snapshot::DeployedStack;
 
 pub async fn run(
     session: &Session,
@@ -23,69 +19,46 @@ pub async fn run(
     method: Method,
     approved: &Approved,
 ) -> Result<()> {
-    let stacks = &approved.review.plan.stacks;
-    let concurrency = session
-        .invocation
-        .value("concurrency")
-        .and_then(|text| text.parse().ok())
-        .unwrap_or(1_usize)
-        .max(1);
-    // As in cdk, nothing prompts while several stacks share the terminal.
-    let can_ask = session.console.is_interactive && concurrency == 1;
     let prerequisites = prerequisites(approved);
-    let mut waiting: BTreeSet<usize> = (0..stacks.len()).collect();
+    let mut waiting: BTreeSet<usize> = (0..prerequisites.len()).collect();
     let mut running = FuturesUnordered::new();
-    let (mut finished, mut deployed, mut attempted) =
-        (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    let mut outputs = Map::new();
+    let mut progress = Progress::new(session, method, approved);
     let mut failure = None;
     loop {
-        while failure.is_none() && running.len() < concurrency {
-            let Some(position) =
-                waiting.iter().copied().find(|at| prerequisites[*at].is_subset(&finished))
-            else {
-                break;
-            };
+        // After a failure, what has started runs to its end, and nothing else starts.
+        while failure.is_none() && running.len() < concurrency(session) {
+            let is_ready = |at: &usize| prerequisites[*at].iter().all(|at| progress.is_done(*at));
+            let Some(position) = waiting.iter().copied().find(is_ready) else { break };
             waiting.remove(&position);
-            let step = Step { session, assembly, method, approved, position, can_ask };
+            let step = Step { session, assembly, method, approved, position };
             running.push(Box::pin(async move {
-                let outcome = match session.interrupt.check().map(|()| step.run()) {
-                    Ok(running) => running.await,
+                let outcome = match step.run().await {
+                    Ok(done) => Ok((done, step.result(done).await)),
                     Err(error) => Err(error),
                 };
-                let result = match &outcome {
-                    Ok(done) => step.result(done).await,
-                    Err(_) => Ok(None),
-                };
-                (position, outcome, result)
+                (position, outcome)
             }));
         }
-        let Some((position, outcome, result)) = running.next().await else { break };
-        match &outcome {
-            Ok(Done::Skipped) => drop(finished.insert(position)),
-            Ok(_) => drop((finished.insert(position), deployed.insert(position))),
-            Err(_) => drop(attempted.insert(position)),
+        let Some((position, outcome)) = running.next().await else { break };
+        let recorded = match outcome {
+            Ok((done, stack)) => progress.finish(position, done, stack),
+            Err(error) => {
+                progress.fail(position);
+                Err(error)
+            }
+        };
+        match recorded {
+            Err(error) if failure.is_none() => failure = Some(error),
+            // The run ends with the first failure, which would hide this one.
+            Err(error) if !error.message.is_empty() => {
+                session.console.warn(&session.scrubbed(error).message);
+            }
+            _ => {}
         }
-        let announced = outcome.and_then(|done| {
-            let stack = result?;
-            announce(session, &stacks[position], stack.as_deref(), &done)?;
-            let published = stack.filter(|stack| !stack.outputs.is_empty());
-            outputs.extend(published.map(|stack| {
-                (stack.name.clone(), stack.outputs.clone().into_iter().collect::<Json>())
-            }));
-            Ok(())
-        });
-        failure = failure.or(announced.err());
     }
-    if let Some(failure) = failure {
-        summarize(session, approved, &deployed, &finished, &attempted).await;
-        return Err(failure);
-    }
-    session
-        .settings
-        .outputs_file
-        .as_ref()
-        .map_or(Ok(()), |file| replace(file, &format!("{:#}\n", Json::Object(outputs))))
+    let Some(failure) = failure else { return progress.write_outputs() };
+    progress.summarize().await;
+    Err(failure)
 }
 
 /// The manifest's dependencies, and those that only values show, such as an SSM parameter.
@@ -119,82 +92,4 @@ fn prerequisites(approved: &Approved) -> Vec<BTreeSet<usize>> {
         });
     }
     prerequisites
-}
-
-/// Prints what cdk would have for a stack that it did not deploy, and the ARN that scripts read.
-fn announce(
-    session: &Session,
-    plan: &StackPlan,
-    stack: Option<&DeployedStack>,
-    done: &Done,
-) -> Result<()> {
-    let Some(stack) = stack else { return Ok(()) };
-    match done {
-        Done::Deployed => return Ok(()),
-        Done::Executed if session.settings.ci => return Ok(()),
-        Done::Executed => {}
-        Done::Skipped => {
-            let is_settings_only = plan.action == StackAction::Update && !plan.settings.is_empty();
-            let mut text = format!(
-                "\n ✅  {}{}\n",
-                plan.id,
-                if is_settings_only { "" } else { " (no changes)" }
-            );
-            text += if stack.outputs.is_empty() { "" } else { "\nOutputs:\n" };
-            for (name, value) in &stack.outputs {
-                let _ = writeln!(
-                    text,
-                    "{}.{name} = {}",
-                    plan.name,
-                    crate::report::plain(&session.secrets().scrub(value))
-                );
-            }
-            session.console.say(&(text + "Stack ARN:"));
-        }
-    }
-    write_result(&format!("{}\n", stack.arn))
-}
-
-async fn summarize(
-    session: &Session,
-    approved: &Approved,
-    deployed: &BTreeSet<usize>,
-    finished: &BTreeSet<usize>,
-    attempted: &BTreeSet<usize>,
-) {
-    let stacks = &approved.review.plan.stacks;
-    let left = (0..stacks.len())
-        .filter(|at| !finished.contains(at) && stacks[*at].action != StackAction::Unchanged);
-    let list = |positions: Vec<usize>| {
-        let ids: Vec<_> = positions.into_iter().map(|at| stacks[at].id.as_str()).collect();
-        if ids.is_empty() { "none".to_owned() } else { ids.join(", ") }
-    };
-    session.console.say(&format!(
-        "\nDeployed: {}\nNot deployed: {}",
-        list(deployed.iter().copied().collect()),
-        list(left.collect())
-    ));
-    for position in attempted {
-        let id = &stacks[*position].id;
-        match status(session, approved, *position).await {
-            Ok(Some(status))
-                if status.ends_with("_IN_PROGRESS") && status != "REVIEW_IN_PROGRESS" =>
-            {
-                session.console.say(&format!("CloudFormation is still working on {id} ({status}), and will go on without cdkx."));
-            }
-            Ok(_) if session.interrupt.received().is_some() => {
-                session.console.say(&format!("CloudFormation is not working on {id}."))
-            }
-            Ok(_) => {}
-            Err(error) => session
-                .console
-                .say(&format!("CloudFormation may still be working on {id}: {error}")),
-        }
-    }
-}
-
-async fn status(session: &Session, approved: &Approved, position: usize) -> Result<Option<String>> {
-    let (target, name) =
-        (&approved.survey.targets[position], &approved.review.plan.stacks[position].name);
-    Ok(session.aws.describe(target, name).await?.map(|stack| stack.status))
 }

@@ -1,0 +1,130 @@
+//! How far a deploy has got: each stack's result, the outputs file, and the account of a failure.
+
+use std::collections::BTreeMap;
+use std::io::IsTerminal;
+use std::sync::Arc;
+
+use serde_json::{Map, Value as Json};
+
+use super::approval::Approved;
+use super::method::Method;
+use super::step::Done;
+use crate::commands::console::write_result;
+use crate::commands::session::Session;
+use crate::error::Result;
+use crate::files::replace;
+use crate::plan::model::{StackAction, StackPlan};
+use crate::plan::snapshot::DeployedStack;
+use crate::report::plain;
+
+pub struct Progress<'a> {
+    session: &'a Session,
+    method: Method,
+    approved: &'a Approved,
+    /// By position in the plan, as is `failed`.
+    done: BTreeMap<usize, Done>,
+    failed: Vec<usize>,
+    outputs: Map<String, Json>,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new(session: &'a Session, method: Method, approved: &'a Approved) -> Self {
+        let (done, failed, outputs) = Default::default();
+        Self { session, method, approved, done, failed, outputs }
+    }
+
+    pub fn is_done(&self, position: usize) -> bool {
+        self.done.contains_key(&position)
+    }
+
+    /// A stack is done even if it could not be read afterwards.
+    pub fn finish(
+        &mut self,
+        position: usize,
+        done: Done,
+        stack: Result<Option<Arc<DeployedStack>>>,
+    ) -> Result<()> {
+        self.done.insert(position, done);
+        let Some(stack) = stack? else { return Ok(()) };
+        if !stack.outputs.is_empty() {
+            self.outputs.insert(stack.name.clone(), stack.outputs.clone().into_iter().collect());
+        }
+        self.announce(&self.stacks()[position], &stack, done)
+    }
+
+    pub fn fail(&mut self, position: usize) {
+        self.failed.push(position);
+    }
+
+    pub fn write_outputs(self) -> Result<()> {
+        let Some(file) = &self.session.settings.outputs_file else { return Ok(()) };
+        replace(file, &format!("{:#}\n", Json::Object(self.outputs)))
+    }
+
+    pub async fn summarize(&self) {
+        let (mut changed, mut left) = (Vec::new(), Vec::new());
+        for (position, stack) in self.stacks().iter().enumerate() {
+            match self.done.get(&position) {
+                None if stack.action != StackAction::Unchanged => left.push(stack.id.as_str()),
+                None | Some(Done::Skipped) => {}
+                Some(_) => changed.push(stack.id.as_str()),
+            }
+        }
+        let [changed, left] =
+            [changed, left].map(|ids| if ids.is_empty() { "none".into() } else { ids.join(", ") });
+        self.session.console.say(&if self.method == Method::PrepareOnly {
+            format!("\nPrepared: {changed}\nNot prepared: {left}")
+        } else {
+            format!("\nDeployed: {changed}\nNot deployed: {left}")
+        });
+        for position in &self.failed {
+            if let Some(remark) = self.whether_busy(*position).await {
+                self.session.console.say(&remark);
+            }
+        }
+    }
+
+    /// Prints what cdk would have for a stack that it did not deploy, and the ARN that scripts read.
+    fn announce(&self, plan: &StackPlan, stack: &DeployedStack, done: Done) -> Result<()> {
+        let session = self.session;
+        // cdk's log has the ARN, and both end up in the same place.
+        let shares_log = session.settings.ci || std::io::stdout().is_terminal();
+        match done {
+            Done::Deployed => return Ok(()),
+            Done::Executed if shares_log => return Ok(()),
+            Done::Executed => {}
+            Done::Skipped | Done::Reconfigured => {
+                let remark = if done == Done::Skipped { " (no changes)" } else { "" };
+                let mut lines = vec![format!("\n ✅  {}{remark}\n", plan.id)];
+                lines.extend((!stack.outputs.is_empty()).then(|| "Outputs:".to_owned()));
+                lines.extend(stack.outputs.iter().map(|(name, value)| {
+                    format!("{}.{name} = {}", plan.name, plain(&session.secrets().scrub(value)))
+                }));
+                session.console.say(&format!("{}\nStack ARN:", lines.join("\n")));
+            }
+        }
+        write_result(&format!("{}\n", stack.arn))
+    }
+
+    /// Ending cdk does not end the operation that it started.
+    async fn whether_busy(&self, position: usize) -> Option<String> {
+        let StackPlan { id, name, .. } = &self.stacks()[position];
+        let described = self.session.aws.describe(&self.approved.survey.targets[position], name);
+        match described.await.map(|stack| stack.map(|stack| stack.status)) {
+            Ok(Some(status))
+                if status.ends_with("_IN_PROGRESS") && status != "REVIEW_IN_PROGRESS" =>
+            {
+                Some(format!(
+                    "CloudFormation is still working on {id} ({status}), and will go on without cdkx."
+                ))
+            }
+            Ok(_) => (self.session.interrupt.received())
+                .map(|_| format!("CloudFormation is not working on {id}.")),
+            Err(error) => Some(format!("CloudFormation may still be working on {id}: {error}")),
+        }
+    }
+
+    fn stacks(&self) -> &'a [StackPlan] {
+        &self.approved.review.plan.stacks
+    }
+}

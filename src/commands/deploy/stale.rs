@@ -1,0 +1,79 @@
+//! The questions about stale inputs, whose answers can change what is to be deployed.
+
+use std::collections::HashSet;
+
+use crate::commands::freshness::{Synthesis, can_refresh};
+use crate::commands::gate::AT_THE_PROMPT;
+use crate::commands::session::Session;
+use crate::commands::survey::Survey;
+use crate::error::{Error, Result};
+use crate::policy::PreviousParameters;
+use crate::review::{Code, Judged, Review, Verdict};
+
+/// The answers given so far.
+#[derive(Default)]
+pub struct Decisions {
+    pub kept: Vec<Judged>,
+    /// The addresses of the parameters that follow the code.
+    followed: HashSet<String>,
+}
+
+impl Decisions {
+    /// Says whether an answer calls for a new plan.
+    pub async fn ask(
+        &mut self,
+        session: &Session,
+        synthesis: &mut Synthesis,
+        review: &mut Review,
+    ) -> Result<bool> {
+        let (mut refresh, mut keep, mut follows) = (Vec::new(), Vec::new(), false);
+        let Review { plan, findings, .. } = review;
+        let open = findings.iter_mut().filter(|it| it.stops() && it.verdict == Verdict::Ask);
+        for judged in open {
+            let (code, address) = (judged.finding.code, judged.finding.address.clone());
+            let is_refreshable = match code {
+                Code::StaleParameter => true,
+                Code::StaleContext => {
+                    plan.context.iter().any(|entry| entry.key == address && can_refresh(entry))
+                }
+                _ => continue,
+            };
+            let choices = if is_refreshable {
+                "refresh, keep or stop? (r/k/s)"
+            } else {
+                "keep or stop? (k/s)"
+            };
+            let answer = session.ask(&format!("{address} is stale: {choices}")).await?;
+            match answer.to_lowercase().as_str() {
+                "r" | "refresh" if code == Code::StaleParameter => {
+                    follows |= self.followed.insert(address);
+                }
+                "r" | "refresh" if is_refreshable => refresh.push(address),
+                "k" | "keep" => {
+                    judged.answered_by = Some(AT_THE_PROMPT.to_owned());
+                    self.kept.push(judged.clone());
+                    keep.push(address);
+                }
+                _ => return Err(Error::stopped(format!("{address} is stale"))),
+            }
+        }
+        synthesis.decide(session, &refresh, &keep).await?;
+        Ok(follows || !refresh.is_empty())
+    }
+
+    /// Has the parameters that were to be refreshed follow the code.
+    pub async fn apply(&self, session: &Session, survey: &mut Survey) -> Result<()> {
+        if self.followed.is_empty() {
+            return Ok(());
+        }
+        for stack in &mut survey.request.stacks {
+            let scopes = [stack.path().to_owned(), stack.id.clone()];
+            for (name, previous) in &mut stack.previous {
+                if scopes.iter().any(|scope| self.followed.contains(&format!("{scope}/{name}"))) {
+                    *previous = PreviousParameters::Reset;
+                }
+            }
+        }
+        survey.predict(session).await
+    }
+}

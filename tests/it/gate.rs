@@ -1,0 +1,209 @@
+//! What the gate foresees before the first stack is touched, and what can answer it.
+
+use serde_json::{Value, json};
+
+use crate::scenes::{
+    ASKS_FOR_NAME, after, assert_untouched, delayed, deployed, edit, failing, label, queue, topic,
+    undeployed, with,
+};
+use crate::support::{Project, When};
+
+fn exporting(value: &str) -> Value {
+    with(
+        topic("producer"),
+        "Outputs",
+        json!({"Out": {"Value": value, "Export": {"Name": "shared"}}}),
+    )
+}
+
+fn importing() -> Value {
+    topic(json!({"Fn::ImportValue": "shared"}))
+}
+
+fn is_protected(p: &Project) -> bool {
+    p.account.stack("Orders").enable_termination_protection == Some(true)
+}
+
+#[test]
+fn no_blanket_answer_approves_data_loss_in_any_stack() {
+    let p = deployed(json!({"First": topic("old"), "Orders": after("First", queue("orders-1"))}));
+    edit(&p, json!({"First": topic("new"), "Orders": after("First", queue("orders-2"))}));
+
+    let blanket = ["deploy", "--all", "--yes", "--force", "--require-approval", "never"];
+    p.cdkx(&blanket).exits(3).says("data-loss");
+    let mistyped = p.cdkx(&["deploy", "--all", "--allow", "Orders/Qeue"]);
+    mistyped.exits(3).says("--allow Orders/Qeue matches no finding");
+    p.write("cdkx.toml", "[[rule]]\nfinding = \"data-loss\"\nverdict = \"deny\"\n");
+    p.cdkx(&["deploy", "--all", "--allow", "**"]).exits(3).says("cdkx.toml:1");
+    p.terminal(&["deploy", "--all"]).finish().exits(3);
+    assert_untouched(&p);
+}
+
+#[test]
+fn an_emptied_stack_is_planned_as_its_deletion() {
+    let p = deployed(json!({"Orders": queue("orders")}));
+    edit(&p, json!({"Orders": {"Resources": {}}}));
+
+    p.cdkx(&["deploy", "--yes"]).exits(3).says("the whole stack is deleted").says("data-loss");
+    p.cdkx(&["deploy", "--no-execute"]).exits(3);
+    let execution = p.cdkx(&["deploy", "--method", "execute-change-set", "--yes"]);
+    execution.exits(1).says("cdk would delete it");
+    assert_untouched(&p);
+
+    p.cdkx(&["deploy", "--allow", "Orders/Queue"]).succeeds();
+    assert_eq!(p.account.status("Orders"), "ABSENT");
+}
+
+#[test]
+fn a_stack_whose_first_deploy_failed_is_created_again_without_alarm() {
+    let p = undeployed(json!({"Orders": queue("orders")}));
+    p.account.put_ssm("/taken", "theirs");
+    assert_eq!(p.account.put_stack("Orders", &failing(queue("orders")), &[]), "ROLLBACK_COMPLETE");
+
+    let run = p.cdkx(&["deploy", "--safe"]).succeeds().says("deleted and created again");
+    run.never_says("no longer as planned");
+    assert_eq!(p.account.status("Orders"), "CREATE_COMPLETE");
+    assert_eq!(p.account.queues(), ["orders"]);
+}
+
+#[test]
+fn termination_protection_stays_on_until_that_is_approved() {
+    let protected = |stack| with(stack, "Stack", json!({"terminationProtection": true}));
+    let p = deployed(json!({"Orders": protected(topic("old"))}));
+
+    edit(&p, json!({"Orders": protected(json!({"Resources": {}}))}));
+    p.cdkx(&["deploy"]).exits(3).says("termination protection forbids");
+    for label in ["new", "old"] {
+        edit(&p, json!({"Orders": topic(label)}));
+        p.cdkx(&["deploy"]).exits(3).says("termination protection is switched off");
+    }
+    assert_untouched(&p);
+
+    p.cdkx(&["deploy", "--allow", "Orders"]).succeeds().never_says("(no changes)");
+    assert!(!is_protected(&p));
+    edit(&p, json!({"Orders": protected(topic("new"))}));
+    p.cdkx(&["deploy", "--safe"]).succeeds();
+    assert!(is_protected(&p));
+    assert_eq!(label(&p, "Orders"), "new");
+    p.account.assert_nothing_left_behind();
+}
+
+#[test]
+fn an_export_that_the_app_imports_stops_the_run_and_the_advice_works() {
+    let p = deployed(json!({"Data": exporting("one"), "Api": after("Data", importing())}));
+
+    edit(&p, json!({"Data": exporting("two"), "Api": after("Data", importing())}));
+    p.cdkx(&["deploy", "--all", "--yes"]).exits(3).says("changes while it is imported by Api");
+    edit(&p, json!({"Data": topic("producer"), "Api": after("Data", topic("free"))}));
+    for selection in ["--all", "Data"] {
+        p.cdkx(&["deploy", selection]).exits(3).says("cdkx deploy --exclusively Api");
+    }
+    assert_untouched(&p);
+
+    // With the importer first, the export is free by the time that it goes.
+    edit(&p, json!({"Api": topic("free"), "Data": after("Api", topic("producer"))}));
+    p.cdkx(&["deploy", "--all", "--safe"]).succeeds().never_says("will-fail");
+    assert!(p.account.outputs("Data").is_empty());
+}
+
+#[test]
+fn an_importer_outside_the_app_counts_only_while_it_imports() {
+    let p = deployed(json!({"Data": exporting("one")}));
+    p.account.put_stack("Foreign", &importing(), &[]);
+    edit(&p, json!({"Data": exporting("two")}));
+    p.cdkx(&["deploy"]).exits(3).says("Foreign (outside this app)");
+
+    edit(&p, json!({"Data": exporting("one"), "Api": topic(json!({"Fn::ImportValue": "sharde"}))}));
+    p.cdkx(&["deploy", "--all"]).exits(3).says("imports sharde, which no stack will export");
+    assert_untouched(&p);
+
+    p.account.delete_stack("Foreign");
+    edit(&p, json!({"Data": exporting("two")}));
+    p.cdkx(&["deploy", "--safe"]).succeeds();
+    assert_eq!(p.account.outputs("Data")["Out"], "two");
+}
+
+#[test]
+fn an_output_may_vanish_only_when_no_stack_of_the_app_reads_it() {
+    let producer = |names: &[&str]| {
+        let outputs = names.iter().map(|name| (*name, json!({"Value": name})));
+        with(topic("producer"), "Outputs", outputs.collect())
+    };
+    let read = json!({"Fn::GetStackOutput": {"StackName": "Data", "OutputName": "Read"}});
+    let app = |names| json!({"Data": producer(names), "Api": after("Data", topic(read.clone()))});
+    let p = deployed(app(&["Read", "Unread"]));
+
+    edit(&p, app(&["Unread"]));
+    for selection in ["--all", "Data"] {
+        p.cdkx(&["deploy", selection]).exits(3).says("Api reads the output Read of Data");
+    }
+    assert_untouched(&p);
+
+    edit(&p, app(&["Read"]));
+    p.cdkx(&["deploy", "--all", "--safe"]).succeeds();
+    assert_eq!(p.account.outputs("Data").len(), 1);
+}
+
+#[test]
+fn a_stack_policy_stops_only_what_it_forbids() {
+    let p = deployed(json!({"Orders": queue("orders-1")}));
+    let policy = json!({"Statement": [
+        {"Effect": "Allow", "Action": "Update:*", "Principal": "*", "Resource": "*"},
+        {"Effect": "Deny", "Action": "Update:Replace", "Principal": "*", "Resource": "LogicalResourceId/Queue"},
+    ]});
+    let form = [("StackName", "Orders"), ("StackPolicyBody", &policy.to_string())];
+    p.account.query("cloudformation", "SetStackPolicy", &form);
+
+    edit(&p, json!({"Orders": queue("orders-2")}));
+    p.cdkx(&["deploy"]).exits(3).says("will-fail").says("stack policy");
+    assert_untouched(&p);
+    edit(&p, json!({"Orders": delayed(queue("orders-1"))}));
+    p.cdkx(&["deploy", "--safe"]).succeeds().never_says("will-fail");
+}
+
+#[test]
+fn a_later_stack_that_is_busy_or_fails_validation_stops_the_first() {
+    let app = |label| json!({"First": topic(label), "Second": after("First", topic(label))});
+    let p = deployed(app("old"));
+    edit(&p, app("new"));
+
+    p.proxy.on(When::anyone("DescribeStacks").mentioning("Second"), |call| {
+        call.forward().with_element("StackStatus", "UPDATE_IN_PROGRESS")
+    });
+    p.cdkx(&["deploy", "--all", "--yes"]).exits(3).says("UPDATE_IN_PROGRESS").says("wait for");
+    assert_untouched(&p);
+
+    p.proxy.reset();
+    p.proxy.on(When::cdkx("DescribeChangeSet").mentioning("Second"), |call| {
+        let reason =
+            "The following hook(s)/validation failed: [AWS::EarlyValidation::PropertyValidation]";
+        let status = format!("<Status>FAILED</Status><StatusReason>{reason}</StatusReason>");
+        call.answer(&format!("<ChangeSetId>second</ChangeSetId>{status}"))
+    });
+    p.proxy.on(When::cdkx("DescribeEvents"), |call| {
+        call.answer(
+            "<OperationEvents><member><ValidationStatusReason>too long</ValidationStatusReason>\
+             <ValidationPath>/Resources/Topic</ValidationPath></member></OperationEvents>",
+        )
+    });
+    p.cdkx(&["deploy", "--all", "--yes"]).exits(3).says("too long (at /Resources/Topic)");
+    assert_untouched(&p);
+}
+
+#[test]
+fn the_approval_level_of_cdk_is_kept_and_never_asks_twice() {
+    let mut both = queue("orders-1");
+    both["Resources"]["Topic"] = topic("x")["Resources"]["Topic"].take();
+    let p = deployed(json!({"Orders": both}));
+    let destructive = ["deploy", "--require-approval", "destructive"];
+
+    // To cdkx the topic's deletion is only a warning, so the question is cdk's.
+    edit(&p, json!({"Orders": queue("orders-1")}));
+    p.cdkx(&destructive).exits(1).says("Not deployed: Orders");
+    assert_untouched(&p);
+
+    edit(&p, json!({"Orders": queue("orders-2")}));
+    let asking = p.terminal(&destructive).wait_for(ASKS_FOR_NAME);
+    asking.send_line("Orders").finish().succeeds();
+    assert_eq!(p.account.queues(), ["orders-2"]);
+}

@@ -1,0 +1,172 @@
+//! `cdkx deploy` on the inputs that cdk lets go stale, and on bad input.
+
+use serde_json::json;
+
+use crate::scenes::{
+    ASKS_FOR_NAME, assert_untouched, deployed_with, queue, queue_named_from_ssm, topic, undeployed,
+    with,
+};
+use crate::support::{Project, Run, When};
+
+#[test]
+fn a_queue_renamed_through_ssm_survives_until_it_is_named() {
+    let p = Project::new(
+        "const s = stack('Orders');
+         const queueName = ssm.StringParameter.valueForStringParameter(s, '/orders/queue');
+         new sqs.Queue(s, 'Queue', { queueName });",
+    );
+    p.account.put_ssm("/orders/queue", "orders-1");
+    p.deploy_directly();
+    p.account.put_ssm("/orders/queue", "orders-2");
+
+    let stop = p.cdkx(&["deploy", "--safe"]).exits(3).says("SSM /orders/queue");
+    stop.says("orders-1 → orders-2").says("messages").says("--allow Orders/Queue");
+    assert_eq!(p.account.queues(), ["orders-1"]);
+    assert_untouched(&p);
+
+    let run = p.cdkx(&["deploy", "--safe", "--allow", "Orders/Queue", "--app", "cdk.out"]);
+    let run = run.succeeds().never_says("log groups");
+    assert_eq!(run.stdout.trim(), p.account.stack("Orders").stack_id().unwrap());
+    assert_eq!(p.account.queues(), ["orders-2"]);
+    p.account.assert_nothing_left_behind();
+}
+
+#[test]
+fn on_a_terminal_only_the_name_of_the_stack_confirms() {
+    let p = deployed_with(&[("/name", "orders-1")], json!({"Orders": queue_named_from_ssm()}));
+    p.account.put_ssm("/name", "orders-2");
+
+    let answer = |text| p.terminal(&["deploy"]).wait_for(ASKS_FOR_NAME).send_line(text).finish();
+    answer("y").exits(3).says("nothing was deployed");
+    assert_untouched(&p);
+    let run = answer("Orders").succeeds();
+    assert_eq!(run.text().matches(":stack/Orders/").count(), 1, "{}", run.text());
+    assert_eq!(p.account.queues(), ["orders-2"]);
+}
+
+#[test]
+fn a_new_ssm_path_in_the_code_is_deployed_where_cdk_keeps_the_old() {
+    let app = |path: &str| {
+        format!(
+            "const s = stack('Orders');
+             const label = ssm.StringParameter.fromStringParameterAttributes(s, 'Label', {{ parameterName: '{path}' }});
+             new ssm.StringParameter(s, 'Copy', {{ parameterName: '/copy', stringValue: label.stringValue }});"
+        )
+    };
+    let p = Project::new(&app("/old"));
+    p.account.put_ssm("/old", "old");
+    p.account.put_ssm("/new", "new");
+    p.deploy_directly();
+    p.app(&app("/new"));
+
+    p.cdk(&["deploy"]).succeeds();
+    assert_eq!(p.account.ssm("/copy").unwrap(), "old");
+
+    // cdk's deploy has made the new path the default, so the old one now looks like an override.
+    p.cdkx(&["deploy", "--safe", "--app", "cdk.out"]).exits(3).says("stale-parameter");
+    let asking = p.terminal(&["deploy", "--app", "cdk.out"]).wait_for("(r/k/s)");
+    asking.send_line("r").finish().succeeds();
+    assert_eq!(p.account.ssm("/copy").unwrap(), "new");
+
+    p.app(&app("/old"));
+    p.cdkx(&["deploy", "--safe"]).succeeds();
+    assert_eq!(p.account.ssm("/copy").unwrap(), "old");
+    p.account.assert_nothing_left_behind();
+}
+
+#[test]
+fn a_stale_lookup_stops_a_safe_deploy_and_is_refreshed_alone() {
+    let p = Project::new(
+        "const s = stack('Orders');
+         const stringValue = ssm.StringParameter.valueFromLookup(s, '/release');
+         new ssm.StringParameter(s, 'Copy', { parameterName: '/copy', stringValue });",
+    );
+    let (key, unused) = (p.ssm_key("/release"), p.ssm_key("/unused"));
+    let context = |release| json!({&key: release, &unused: "cached", "mine": [1]});
+    p.write("cdk.context.json", context("release-1").to_string());
+    p.deploy_directly();
+    p.account.put_ssm("/release", "release-2");
+    p.account.put_ssm("/unused", "live");
+
+    p.cdkx(&["deploy", "--safe"]).exits(3).says(&key).says("release-1").says("release-2");
+    assert_eq!(p.read_json("cdk.context.json"), context("release-1"));
+    assert_untouched(&p);
+
+    p.write("cdkx.toml", "stale-context = \"refresh\"");
+    p.cdkx(&["deploy", "--safe"]).succeeds();
+    assert_eq!(p.account.ssm("/copy").unwrap(), "release-2");
+    assert_eq!(p.read_json("cdk.context.json"), context("release-2"));
+    p.account.assert_nothing_left_behind();
+}
+
+#[test]
+fn reset_drops_an_override_after_showing_it() {
+    let parameters = json!({"Label": {"Type": "String", "Default": "usual"}});
+    let p = undeployed(
+        json!({"Orders": with(topic(json!({"Ref": "Label"})), "Parameters", parameters)}),
+    );
+    p.deploy_directly_with(&[("Label", "by-hand")]);
+    p.cdkx(&["deploy", "--safe"]).succeeds().says("no changes");
+    assert_eq!(p.account.parameters("Orders")["Label"], "by-hand");
+
+    p.write("cdkx.toml", "previous-parameters = \"reset\"");
+    let text = p.cdkx(&["deploy", "--safe"]).succeeds().says("by-hand → usual").text();
+    assert!(text.find("by-hand → usual") < text.find("deploying"), "{text}");
+    assert_eq!(p.account.parameters("Orders")["Label"], "usual");
+}
+
+#[test]
+fn a_second_deploy_shows_no_difference() {
+    let parameters = json!({
+        "Hidden": {"Type": "String", "NoEcho": true},
+        "Size": {"Type": "String", "Default": "small"},
+    });
+    let stack = with(topic(json!({"Fn::Sub": "${Hidden}-${Size}"})), "Parameters", parameters);
+    let p = undeployed(json!({"Orders": stack}));
+    p.deploy_directly_with(&[("Hidden", "hush-hush"), ("Size", "small")]);
+    let is_quiet = |more: &[&str]| {
+        let run = p.cdkx(&[&["deploy", "--safe"], more].concat()).succeeds();
+        run.says("(no changes)").never_says("[~]").never_says("hush-hush");
+    };
+
+    is_quiet(&[]);
+    is_quiet(&["--parameters", "Size=small"]);
+    is_quiet(&["--parameters", "Hidden=hush-hush"]);
+    p.proxy.on(When::anyone("DescribeChangeSet"), |call| {
+        call.forward().with_element("StatusReason", "No updates are to be performed.")
+    });
+    is_quiet(&["--parameters", "Hidden=hush-hush"]);
+    assert_untouched(&p);
+}
+
+#[test]
+fn bad_input_gets_one_error_with_the_next_step() {
+    let refused = |p: &Project, run: Run, error: &str, step: &str| {
+        let run = run.exits(1).says(error).says(step);
+        let starting = |word| run.stderr.lines().filter(|line| line.starts_with(word)).count();
+        assert_eq!((starting("error: "), starting("hint: ")), (1, 1), "{}", run.stderr);
+        assert_untouched(p);
+        assert_eq!(p.account.status("Orders"), "ABSENT");
+    };
+    let deploy = |p: &Project| p.cdkx(&["deploy", "--safe"]);
+    let app = json!({"Orders": queue("orders")});
+
+    let mut p = undeployed(app.clone());
+    refused(&p, p.cdkx(&["deploy", "Ordres"]), "Ordres", "Orders");
+    refused(&p, p.cdkx(&["deploy", "--plan", "missing.json"]), "missing.json", "diff --out");
+    p.write("cdkx.toml", "safe = true\nstale-contxt = \"keep\"\n");
+    refused(&p, deploy(&p), "cdkx.toml:2", "stale-context");
+    p.write("cdkx.toml", "");
+    p.remove_env("AWS_ACCESS_KEY_ID");
+    p.remove_env("AWS_SECRET_ACCESS_KEY");
+    refused(&p, deploy(&p), "no AWS credentials", "--profile");
+    std::fs::remove_file(p.path("cdk.json")).unwrap();
+    refused(&p, deploy(&p), "no CDK app", "--app");
+    std::fs::remove_file(p.path("node_modules")).unwrap();
+    p.set_env("PATH", p.path("../bin"));
+    refused(&p, deploy(&p), "cannot find the AWS CDK CLI", "npm install");
+
+    let p = Project::unbootstrapped();
+    p.light_app(app);
+    refused(&p, deploy(&p), "is not bootstrapped", "cdk bootstrap aws://");
+}
