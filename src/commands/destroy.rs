@@ -3,8 +3,8 @@
 use super::freshness::Synthesis;
 use super::gate::{self, deleted};
 use super::session::Session;
-use super::start;
 use super::survey::Survey;
+use super::{aftermath, start};
 use crate::cdk::select::exact_pattern;
 use crate::error::{Error, Result};
 use crate::plan::model::Plan;
@@ -12,10 +12,9 @@ use crate::plan::snapshot::Snapshot;
 use crate::review::{Judged, Review};
 
 pub async fn run(session: &Session) -> Result<u8> {
-    let (synthesis, snapshot) = start::synthesize(session, Vec::new()).await?;
-    let approved = Box::pin(approval(session, &synthesis, snapshot))
-        .await
-        .map_err(|error| gate::in_time(error, "nothing was deleted"))?;
+    let in_time = |error| gate::in_time(error, "nothing was deleted");
+    let (synthesis, snapshot) = start::synthesize(session, Vec::new()).await.map_err(in_time)?;
+    let approved = Box::pin(approval(session, &synthesis, snapshot)).await.map_err(in_time)?;
     let stacks = deleted(&approved.plan);
     if stacks.is_empty() {
         session.console.say("No selected stack is deployed, so there is nothing to destroy.");
@@ -26,7 +25,17 @@ pub async fn run(session: &Session) -> Result<u8> {
     let call = session.cdk_on(synthesis.assembly(), "destroy").set("force", "true");
     let call = call.words(stacks.into_iter().map(exact_pattern));
     session.console.idle();
-    Ok(session.with_credentials(call).await?.run(&session.interrupt).await?.code)
+    let secrets = session.secrets().clone();
+    let call = session.with_credentials(call.masking(secrets)).await?;
+    let code = call.run(&session.interrupt).await?.code;
+    if code != 0 {
+        for (stack, plan) in synthesis.selected().iter().rev().zip(&approved.plan.stacks) {
+            if let Ok(target) = session.aws.target(stack).await {
+                aftermath::tell(session, &target, plan).await;
+            }
+        }
+    }
+    Ok(code)
 }
 
 async fn approval(session: &Session, synthesis: &Synthesis, snapshot: Snapshot) -> Result<Review> {

@@ -1,5 +1,6 @@
 //! The guarded commands: they wire the other modules together, prompt, and show progress.
 
+mod aftermath;
 mod console;
 mod context;
 mod deploy;

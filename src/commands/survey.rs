@@ -36,7 +36,7 @@ impl Survey {
     pub async fn new(
         session: &Session,
         synthesis: &Synthesis,
-        artifacts: Vec<StackArtifact>,
+        mut artifacts: Vec<StackArtifact>,
         snapshot: Snapshot,
     ) -> Result<Self> {
         session.console.busy("Reading the deployed stacks");
@@ -46,6 +46,7 @@ impl Survey {
                 artifacts.iter().map(|stack| session.aws.target(stack)),
             ))
             .await?;
+        desired::place_legacy_assets(session, &mut artifacts, &targets).await?;
         let stacks = artifacts
             .iter()
             .zip(&targets)
@@ -160,13 +161,11 @@ impl Survey {
             !positions.contains(at) && self.predictions()[*at].plan.action == StackAction::Create
         };
         if !is_read_only(&session.invocation) && self.request.change_sets.is_empty() {
-            join_all(
-                (0..self.artifacts.len())
-                    .filter(in_review)
-                    .map(|position| self.sweep(session, position)),
-            )
-            .await;
+            let in_review = (0..self.artifacts.len()).filter(in_review);
+            let sweeps = join_all(in_review.map(|position| self.sweep(session, position)));
+            session.unless_interrupted(async { Ok(sweeps.await) }).await?;
         }
+        let is_deploy = session.invocation.command == Command::Deploy;
         while !positions.is_empty()
             || !self.forecast.details.is_empty()
             || self.forecast.wants_siblings
@@ -185,6 +184,9 @@ impl Survey {
                 let id = self.artifacts[position].id.clone();
                 match preview {
                     Ok(change_set) => drop(self.request.change_sets.insert(id, change_set)),
+                    Err(error) if is_deploy && is_blind(&self.predictions()[position]) => {
+                        return Err(error.context(format!("cannot make a change set for {id}")));
+                    }
                     Err(error) => drop(self.unwitnessed.insert(id, error)),
                 }
             }
@@ -275,6 +277,12 @@ impl Survey {
         self.request.siblings = Some(siblings.collect::<Result<_>>()?);
         Ok(())
     }
+}
+
+/// Whether the prediction has a gap that only a change set would have filled.
+fn is_blind(prediction: &Prediction) -> bool {
+    let is_gap = |obstacle: &Obstacle| matches!(obstacle, Obstacle::Unverified { .. });
+    prediction.wants_processed || prediction.plan.obstacles.iter().any(is_gap)
 }
 
 fn addressed(

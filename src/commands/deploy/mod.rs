@@ -30,16 +30,16 @@ pub async fn run(session: &mut Session) -> Result<u8> {
     let session = &*session;
     let refresh_keys =
         saved.iter().flat_map(SavedPlan::refreshed_context).map(str::to_owned).collect();
-    let (mut synthesis, snapshot) = start::synthesize(session, refresh_keys).await?;
+    let in_time = |error| gate::in_time(error, "nothing was deployed");
+    let (mut synthesis, snapshot) =
+        start::synthesize(session, refresh_keys).await.map_err(in_time)?;
     if synthesis.selected().is_empty() {
         session.console.say("This app contains no stacks");
         return Ok(0);
     }
     let adds_upstream = !selects_for_itself && method != Method::ExecuteOnly;
     let approval = Approval { session, method, saved: saved.as_ref(), adds_upstream };
-    let approved = Box::pin(approval.obtain(&mut synthesis, snapshot))
-        .await
-        .map_err(|error| gate::in_time(error, "nothing was deployed"))?;
+    let approved = Box::pin(approval.obtain(&mut synthesis, snapshot)).await.map_err(in_time)?;
     synthesis.commit()?;
     Box::pin(rollout::run(session, synthesis.assembly(), method, &approved)).await?;
     Ok(0)

@@ -9,6 +9,7 @@ use serde_json::{Map, Value as Json};
 use super::approval::Approved;
 use super::method::Method;
 use super::step::Done;
+use crate::commands::aftermath;
 use crate::commands::console::write_result;
 use crate::commands::session::Session;
 use crate::error::Result;
@@ -78,9 +79,8 @@ impl<'a> Progress<'a> {
             format!("\nDeployed: {changed}\nNot deployed: {left}")
         });
         for position in &self.failed {
-            if let Some(remark) = self.whether_busy(*position).await {
-                self.session.console.say(&remark);
-            }
+            let target = &self.approved.survey.targets[*position];
+            aftermath::tell(self.session, target, &self.stacks()[*position]).await;
         }
     }
 
@@ -104,24 +104,6 @@ impl<'a> Progress<'a> {
             }
         }
         write_result(&format!("{}\n", stack.arn))
-    }
-
-    /// Ending cdk does not end the operation that it started.
-    async fn whether_busy(&self, position: usize) -> Option<String> {
-        let StackPlan { id, name, .. } = &self.stacks()[position];
-        let described = self.session.aws.describe(&self.approved.survey.targets[position], name);
-        match described.await.map(|stack| stack.map(|stack| stack.status)) {
-            Ok(Some(status))
-                if status.ends_with("_IN_PROGRESS") && status != "REVIEW_IN_PROGRESS" =>
-            {
-                Some(format!(
-                    "CloudFormation is still working on {id} ({status}), and will go on without cdkx."
-                ))
-            }
-            Ok(_) => (self.session.interrupt.received())
-                .map(|_| format!("CloudFormation is not working on {id}.")),
-            Err(error) => Some(format!("CloudFormation may still be working on {id}: {error}")),
-        }
     }
 
     fn stacks(&self) -> &'a [StackPlan] {

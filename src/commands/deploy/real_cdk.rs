@@ -123,7 +123,7 @@ impl<'a> RealCdk<'a> {
         let change_set = match (finished.code, read) {
             (0, read) => read?.ok_or_else(|| {
                 Error::new(format!("cdk made no change set for {}", self.id))
-                    .hint("run again with --verbose")
+                    .hint("check that nothing else deletes its change sets, and deploy again")
             })?,
             (_, Ok(Some(failed))) if matches!(failed.outcome, Outcome::Failed { .. }) => failed,
             (code, _) => {
@@ -174,7 +174,8 @@ impl<'a> RealCdk<'a> {
             .map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
         let outputs: PathBuf = scratch.path().join("outputs.json");
         let call = self.session.with_credentials(call.set("outputs-file", outputs)).await?;
-        call.run(&self.session.interrupt).await
+        let secrets = self.session.secrets().clone();
+        call.masking(secrets).run(&self.session.interrupt).await
     }
 
     fn base(&self) -> Call {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::cdk::validation;
 use crate::commands::freshness::{Synthesis, can_refresh};
 use crate::commands::gate::AT_THE_PROMPT;
 use crate::commands::session::Session;
@@ -58,6 +59,9 @@ impl Decisions {
             }
         }
         synthesis.decide(session, &refresh, &keep).await?;
+        if !refresh.is_empty() {
+            validation::check(synthesis.assembly(), synthesis.selected(), &session.invocation)?;
+        }
         Ok(follows || !refresh.is_empty())
     }
 
@@ -67,9 +71,8 @@ impl Decisions {
             return Ok(());
         }
         for stack in &mut survey.request.stacks {
-            let scopes = [stack.path().to_owned(), stack.id.clone()];
             for (name, previous) in &mut stack.previous {
-                if scopes.iter().any(|scope| self.followed.contains(&format!("{scope}/{name}"))) {
+                if self.followed.contains(&format!("{}/{name}", stack.id)) {
                     *previous = PreviousParameters::Reset;
                 }
             }
