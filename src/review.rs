@@ -94,6 +94,12 @@ impl Judged {
     }
 }
 
+/// The construct path in a stack's id. cdk adds the CloudFormation name where the two differ, as
+/// in `Prod/Api (Prod-Api)`, and such a name holds no space or bracket.
+pub fn stack_path(id: &str) -> &str {
+    id.strip_suffix(')').and_then(|id| id.rsplit_once(" (")).map_or(id, |(path, _)| path)
+}
+
 impl Code {
     pub const ALL: [Self; 13] = [
         Self::DataLoss,

@@ -83,7 +83,7 @@ impl Policy {
 
     pub fn previous_parameters(&self, stack_id: &str, name: &str) -> PreviousParameters {
         let selects = |rule: &ParameterRule| {
-            rule.stack.as_ref().is_none_or(|pattern| pattern.matches_path(stack_id))
+            rule.stack.as_ref().is_none_or(|pattern| pattern.matches_stack(stack_id))
                 && rule.name.as_ref().is_none_or(|pattern| pattern.matches_text(name))
         };
         last(&self.parameters, selects).map(|entry| entry.value.previous).unwrap_or_default()

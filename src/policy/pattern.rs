@@ -5,6 +5,8 @@ use std::fmt;
 use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
+use crate::review::stack_path;
+
 /// A glob that also matches its own text, so any address can be pasted as it is shown.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
@@ -31,7 +33,12 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
-    /// For stack ids and construct paths.
+    /// For a stack's id, with or without the CloudFormation name at its end.
+    pub fn matches_stack(&self, id: &str) -> bool {
+        self.matches_path(id) || self.matches_path(stack_path(id))
+    }
+
+    /// For construct paths.
     pub fn matches_path(&self, path: &str) -> bool {
         self.text == path || self.as_path.iter().any(|matcher| matcher.is_match(path))
     }

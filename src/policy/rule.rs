@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::pattern::Pattern;
-use crate::review::{Code, Finding, Verdict};
+use crate::review::{Code, Finding, Verdict, stack_path};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -45,8 +45,10 @@ impl Rule {
 
     /// Whether some finding of the stack at `place` could be selected.
     pub fn may_reach(&self, place: Place) -> bool {
-        self.is_at(place, true)
-            && self.address.as_ref().is_none_or(|pattern| pattern.may_match_under(place.stack))
+        let reaches = |pattern: &Pattern| {
+            pattern.matches_stack(place.stack) || pattern.may_match_under(stack_path(place.stack))
+        };
+        self.is_at(place, true) && self.address.as_ref().is_none_or(reaches)
     }
 
     /// Whether, at `place`, it surely selects all that `earlier` does.
@@ -59,7 +61,7 @@ impl Rule {
 
     fn is_at(&self, place: Place, if_unknown: bool) -> bool {
         let in_stack =
-            |pattern: &Pattern| !place.stack.is_empty() && pattern.matches_path(place.stack);
+            |pattern: &Pattern| !place.stack.is_empty() && pattern.matches_stack(place.stack);
         self.stack.as_ref().is_none_or(in_stack)
             && passes(&self.account, place.account, if_unknown)
             && passes(&self.region, place.region, if_unknown)
@@ -69,6 +71,8 @@ impl Rule {
 pub fn matches_address(pattern: &Pattern, finding: &Finding) -> bool {
     if finding.lookup.is_some() {
         pattern.matches_text(&finding.address)
+    } else if finding.address == finding.stack {
+        pattern.matches_stack(&finding.address)
     } else {
         pattern.matches_path(&finding.address)
     }

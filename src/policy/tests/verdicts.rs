@@ -209,3 +209,26 @@ fn a_stale_key_follows_its_decision() {
     assert_eq!(stale("\nstale-context = 'deny'", Deny).rule.unwrap(), "cdkx.toml:2");
     assert_eq!(stale("stale-context = 'keep'", Refresh).rule, None);
 }
+
+#[test]
+fn a_stack_is_matched_with_or_without_its_cloudformation_name() {
+    const ID: &str = "Prod/Orders (Prod-Orders)";
+    let whole_stack = || Finding { stack: ID.to_owned(), ..finding(Code::Safeguard, ID) };
+    let place = crate::policy::Place { stack: ID, account: None, region: None };
+    for (glob, matches) in [
+        ("Prod/Orders", true),
+        ("*/Orders", true),
+        ("Prod/Orders/**", true),
+        (ID, true),
+        ("Prod/Order", false),
+    ] {
+        for selector in ["stack", "address"] {
+            let rule = format!("[[rule]]\n{selector} = '{glob}'\nverdict = 'deny'");
+            assert_eq!(verdict(&rule, whole_stack()) == Verdict::Deny, matches, "{rule}");
+            assert_eq!(policy(&rule).deny_rule_covering(place).is_some(), matches, "{rule}");
+        }
+        assert_eq!(judge("", whole_stack(), &allowing(glob)).stops(), !matches, "{glob}");
+    }
+    let inside = policy("[[rule]]\naddress = 'Prod/Orders/Queue'\nverdict = 'deny'");
+    assert!(inside.deny_rule_covering(place).is_some());
+}
