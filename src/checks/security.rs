@@ -11,18 +11,29 @@ use crate::review::{Code, Finding};
 const MOST_DESCRIBED: usize = 2;
 
 pub fn check(scope: Scope) -> Vec<Finding> {
-    let mut by_address: IndexMap<_, IndexSet<_>> = IndexMap::new();
+    let mut by_address: IndexMap<_, Vec<_>> = IndexMap::new();
     for row in scope.stack.security.iter().filter(|row| row.widens) {
-        by_address.entry((&row.address, &row.resource_type)).or_default().insert(describe(row));
+        by_address.entry((&row.address, &row.resource_type)).or_default().push(row);
     }
-    let finding = |((address, resource_type), rows): ((&String, &String), IndexSet<String>)| {
-        let more = rows.len().saturating_sub(MOST_DESCRIBED);
-        let mut rows: Vec<_> = rows.into_iter().take(MOST_DESCRIBED).collect();
-        rows.extend((more > 0).then(|| format!("and {more} more")));
-        let finding = scope.finding(Code::Security, address, rows.join("; "));
+    let finding = |((address, resource_type), rows): ((&String, &String), Vec<_>)| {
+        let finding = scope.finding(Code::Security, address, message(&rows));
         Finding { resource_type: Some(resource_type.clone()), ..finding }
     };
     by_address.into_iter().map(finding).collect()
+}
+
+/// Tells of the rows that really widen, or else of why none does.
+fn message(rows: &[&SecurityChange]) -> String {
+    let real = rows.iter().filter(|row| row.harmless.is_none());
+    let real: IndexSet<_> = real.map(|row| describe(row)).collect();
+    if real.is_empty() {
+        let reasons: IndexSet<_> = rows.iter().filter_map(|row| row.harmless.as_ref()).collect();
+        return format!("cdk asks about this edit, but access does not widen: {}", listed(reasons));
+    }
+    let more = real.len().saturating_sub(MOST_DESCRIBED);
+    let mut shown: Vec<_> = real.into_iter().take(MOST_DESCRIBED).collect();
+    shown.extend((more > 0).then(|| format!("and {more} more")));
+    shown.join("; ")
 }
 
 fn describe(row: &SecurityChange) -> String {

@@ -249,7 +249,10 @@ pub struct SecurityChange {
     pub resource_type: String,
     /// False for a removal.
     pub added: bool,
+    /// As cdk counts: any new or edited grant, and any `Deny` that goes.
     pub widens: bool,
+    /// Why it gives no more access than before, though it counts as widening.
+    pub harmless: Option<String>,
     pub rule: SecurityRule,
 }
 

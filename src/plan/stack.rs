@@ -193,6 +193,14 @@ impl Planner<'_> {
             plan.basis.desired.extend(settings::basis(desired, self.around.secrets));
         }
         plan.security = if destroy { Vec::new() } else { security::changes(&plan) };
+        if matches!(plan.action, StackAction::Create | StackAction::Update) {
+            let Surroundings { facts, baseline, .. } = self.around;
+            let deployed =
+                self.stack.as_ref().and_then(|it| facts.template(&it.arn, Stage::Original));
+            let old = deployed.or(baseline.map(|it| &it.template)).map(Arc::as_ref);
+            let respelled = security::respelled(&plan, desired.path(), old, &desired.template);
+            plan.security.extend(respelled);
+        }
         let can_start = plan.obstacles.iter().all(|obstacle| !rules_out_change_set(obstacle));
         let status_obstacle = self.status_obstacle(plan.action);
         let wants_change_set = matches!(plan.action, StackAction::Update | StackAction::Create)

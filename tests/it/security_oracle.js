@@ -25,6 +25,12 @@ const SUPPORT = {
   Group: { Type: "AWS::EC2::SecurityGroup", Properties: { GroupDescription: "peer" } },
 };
 
+const INPUTS = {
+  Parameters: { Target: { Type: "String", Default: "arn:t" } },
+  Mappings: { Arns: { Target: { Value: "arn:t" } } },
+  Conditions: { Never: { "Fn::Equals": ["a", "b"] } },
+};
+
 const allow = { Effect: "Allow", Action: "sqs:SendMessage", Resource: "*" };
 const identityPolicy = policy(
   { Sid: "Read", Effect: "Allow", Action: ["s3:Get*", "s3:List*"], Resource: [attribute("Queue", "Arn"), "arn:aws:s3:::b"] },
@@ -99,7 +105,7 @@ function* variants(node) {
 const edits = [];
 
 function record(name, one, other) {
-  const template = (resources) => ({ Resources: { ...SUPPORT, ...resources } });
+  const template = (resources) => ({ ...INPUTS, Resources: { ...SUPPORT, ...resources } });
   for (const [suffix, from, to] of [["", one, other], [", undone", other, one]]) {
     const [before, after] = [template(from), template(to)];
     let broadens = null;
@@ -121,5 +127,18 @@ for (const [Type, Properties] of SCENES) {
   for (const [description, variant] of variants(Properties)) {
     record(Type + description, { It }, { It: { Type, Properties: variant } });
   }
+}
+
+const granting = (Resource, more) => ({ It: { Type: "AWS::IAM::Policy", Properties: { Roles: [ref("Role")], PolicyDocument: policy({ ...allow, Resource }) }, ...more } });
+for (const spelling of [{ "Fn::Join": [":", ["arn", "t"]] }, { "Fn::Sub": "arn:t" }, { "Fn::FindInMap": ["Arns", "Target", "Value"] }, { "Fn::If": ["Never", "*", "arn:t"] }, ["arn:t"]]) {
+  record(`same access by ${JSON.stringify(spelling)}`, granting("arn:t"), granting(spelling));
+}
+record("same access by a parameter", granting(ref("Target")), granting({ "Fn::Sub": "${Target}" }));
+record("same access under a false condition", {}, granting("*", { Condition: "Never" }));
+
+const family = { "Fn::Select": [0, { "Fn::Split": [":", ref("Task")] }] };
+for (const target of [ref("Task"), attribute("Task", "TaskDefinitionArn"), family]) {
+  const release = (Image) => ({ ...granting(target), Task: { Type: "AWS::ECS::TaskDefinition", Properties: { ContainerDefinitions: [{ Image }] } } });
+  record(`same access to a new task definition by ${JSON.stringify(target)}`, release("a"), release("b"));
 }
 process.stdout.write(JSON.stringify(edits));

@@ -3,9 +3,11 @@
 use std::process::Command;
 use std::sync::Arc;
 
-use cdkx::plan::model::{Change, Resource, StackPlan};
-use cdkx::plan::security;
-use cdkx::template::value::{Nature, Value};
+use cdkx::plan::model::SecurityChange;
+use cdkx::plan::offline;
+use cdkx::plan::request::DesiredStack;
+use cdkx::template::model::Template;
+use cdkx::template::secrets::Secrets;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
@@ -20,44 +22,15 @@ struct Edit {
     broadens: Option<bool>,
 }
 
-/// The scenes use no intrinsics but `Ref` and `Fn::GetAtt`, and only of resources that stay.
-fn resolve(json: &Json) -> Value {
-    match (json, &json["Ref"], &json["Fn::GetAtt"]) {
-        (_, Json::String(id), _) => Value::text(format!("physical-{id}")),
-        (_, _, Json::Array(parts)) => {
-            let [id, name] = [0, 1].map(|index| parts[index].as_str().unwrap());
-            let nature = Nature::Existing { resource: id.into(), custom_name: None };
-            Value::unknown(format!("{id}.{name}"), format!("{id}.{name}"), nature)
-        }
-        (Json::Array(items), ..) => Value::list(items.iter().map(resolve)),
-        (Json::Object(fields), ..) => {
-            Value::map(fields.iter().map(|(key, field)| (key.clone(), resolve(field))))
-        }
-        _ => Value::literal(json),
-    }
-}
-
-fn resource(template: &Json, id: &str) -> Option<Arc<Resource>> {
-    let declaration = template["Resources"].get(id)?;
-    Some(Arc::new(Resource {
-        address: format!("Stack/{id}"),
-        logical_id: id.to_owned(),
-        resource_type: declaration["Type"].as_str()?.to_owned(),
-        properties: resolve(&declaration["Properties"]),
-        reference: resolve(&serde_json::json!({"Ref": id})),
-        ..Resource::default()
-    }))
-}
-
-fn plan(Edit { before, after, .. }: &Edit) -> StackPlan {
-    let change = |id: &str| Change {
-        address: format!("Stack/{id}"),
-        before: resource(before, id),
-        after: resource(after, id),
-        ..Change::default()
-    };
-    let kept = ["Role", "Group"].iter().filter_map(|id| resource(before, id)).collect();
-    StackPlan { changes: ["It", "Renamed"].map(change).into(), kept, ..StackPlan::default() }
+fn widening(edit: &Edit) -> Vec<SecurityChange> {
+    let [before, after] = [&edit.before, &edit.after].map(|template| DesiredStack {
+        id: "Stack".into(),
+        name: "Stack".into(),
+        template: Arc::new(Template::from_json(template.clone()).unwrap()),
+        ..DesiredStack::default()
+    });
+    let plan = offline::compare(&before, &after, &Secrets::default()).unwrap();
+    plan.security.into_iter().filter(|row| row.widens).collect()
 }
 
 #[test]
@@ -69,17 +42,20 @@ fn whatever_cdk_flags_widens_and_harmless_edits_do_not() {
 
     let (mut missed, mut noisy, mut stricter) = (Vec::new(), Vec::new(), Vec::new());
     for edit in &edits {
-        let rows = security::changes(&plan(edit));
-        let widens = rows.iter().any(|row| row.widens);
-        // cdk flags a reordered list in a condition, which IAM reads as a set.
-        if [" reordered", "Description", "PolicyName"]
+        let rows = widening(edit);
+        let changes_no_access = [" reordered", "Description", "PolicyName", ".Sid", "same access"]
             .iter()
-            .any(|part| edit.name.contains(part) && !edit.name.contains(" added"))
-        {
-            noisy.extend(rows.first().map(|_| &edit.name));
-        } else if edit.broadens == Some(true) && !widens {
+            .any(|part| edit.name.contains(part) && !edit.name.contains(" added"));
+        // A data protection policy's statements have no effect by which to compare them.
+        let changes_no_access = changes_no_access && !edit.name.contains("DataProtectionPolicy");
+        let is_flagged = edit.broadens == Some(true);
+        if is_flagged && rows.is_empty() {
             missed.push(&edit.name);
-        } else if edit.broadens == Some(false) && widens {
+        } else if changes_no_access {
+            noisy.extend(
+                rows.iter().find(|row| !is_flagged || row.harmless.is_none()).map(|_| &edit.name),
+            );
+        } else if edit.broadens == Some(false) && !rows.is_empty() {
             stricter.push(&edit.name);
         }
     }
@@ -87,5 +63,5 @@ fn whatever_cdk_flags_widens_and_harmless_edits_do_not() {
     println!("{} edits, {flagged} flagged by cdk; only by us: {stricter:#?}", edits.len());
     assert!(flagged > 500, "the oracle flagged only {flagged} edits");
     assert!(missed.is_empty(), "cdk flags these and we do not: {missed:#?}");
-    assert!(noisy.is_empty(), "these change nothing: {noisy:#?}");
+    assert!(noisy.is_empty(), "these change no access: {noisy:#?}");
 }

@@ -43,6 +43,12 @@ const ATTACHMENTS: &[(&str, &str)] = &[
 ];
 
 pub(super) fn declared_by<'a>(resource: &'a Resource, holders: &Holders) -> Vec<Grant<'a>> {
+    let mut reader = Reader { resource, holders, grants: reviewed_by_cdk(resource, holders) };
+    reader.beyond_the_table();
+    reader.grants
+}
+
+pub(super) fn reviewed_by_cdk<'a>(resource: &'a Resource, holders: &Holders) -> Vec<Grant<'a>> {
     let mut reader = Reader { resource, holders, grants: Vec::new() };
     for review in spec::reviews(&resource.resource_type) {
         match review.property {
@@ -50,7 +56,6 @@ pub(super) fn declared_by<'a>(resource: &'a Resource, holders: &Holders) -> Vec<
             None => reader.whole(review.kind),
         }
     }
-    reader.beyond_the_table();
     reader.grants
 }
 

@@ -5,7 +5,7 @@ use super::sameness::members;
 use crate::plan::model::{SecurityChange, SecurityRule};
 use crate::template::value::{Kind, Value};
 
-const PEERS: &[&str] = &[
+pub(super) const PEERS: &[&str] = &[
     "CidrIp",
     "CidrIpv6",
     "SourceSecurityGroupId",
@@ -40,13 +40,13 @@ pub(super) fn removal(grant: &Grant, survives: bool) -> SecurityChange {
     row(grant, false, widens)
 }
 
-fn has_effect(statement: &Value, effect: &str) -> bool {
+pub(super) fn has_effect(statement: &Value, effect: &str) -> bool {
     statement.get("Effect").as_text() == Some(effect)
 }
 
 /// cdk reverses the effect of such a statement, and IAM does not. To miss what neither would, it
 /// widens both by coming and by going.
-fn is_negated(statement: &Value) -> bool {
+pub(super) fn is_negated(statement: &Value) -> bool {
     ["NotAction", "NotPrincipal", "NotResource"].iter().any(|key| !statement.get(key).is_absent())
 }
 
@@ -77,7 +77,7 @@ fn row(grant: &Grant, added: bool, widens: bool) -> SecurityChange {
         GrantKind::Other(what) => other(what),
     };
     let (address, resource_type) = (resource.address.clone(), resource.resource_type.clone());
-    SecurityChange { address, resource_type, added, widens, rule }
+    SecurityChange { address, resource_type, added, widens, harmless: None, rule }
 }
 
 fn statement(Grant { kind, holder, body, .. }: &Grant) -> SecurityRule {

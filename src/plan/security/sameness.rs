@@ -5,6 +5,7 @@
 
 use std::slice;
 
+use super::grants::Grant;
 use super::holders::goes_by;
 use crate::plan::model::{Action, Change, Resource};
 use crate::template::compare::{compare, pieces};
@@ -22,6 +23,28 @@ impl<'a> Sameness<'a> {
             .filter(|change| change.action == Action::Replace)
             .filter_map(|change| change.before.as_deref().zip(change.after.as_deref()));
         Self { replaced: replaced.collect() }
+    }
+
+    /// Also takes a function's new version for the successor of its old one, though cdk does not.
+    pub fn across_versions(changes: &'a [Change]) -> Self {
+        let versions = |action| {
+            let is_version = |change: &Change| change.resource_type == "AWS::Lambda::Version";
+            changes.iter().filter(move |change| change.action == action && is_version(change))
+        };
+        let renewed = versions(Action::Delete).filter_map(|old| {
+            let new = versions(Action::Create).find(|new| new.address == old.address)?;
+            old.before.as_deref().zip(new.after.as_deref())
+        });
+        let mut sameness = Self::new(changes);
+        sameness.replaced.extend(renewed);
+        sameness
+    }
+
+    /// A grant may move between the resources of one template, as when cdk splits a long policy.
+    pub fn is_one_holder(&self, old: &Grant, new: &Grant) -> bool {
+        old.kind == new.kind
+            && old.resource.nested_in == new.resource.nested_in
+            && self.holds(&old.holder.key, &new.holder.key)
     }
 
     pub fn holds(&self, old: &Value, new: &Value) -> bool {
@@ -76,14 +99,8 @@ impl<'a> Sameness<'a> {
     fn is_successor(&self, unknown: &Unknown) -> bool {
         let owners = unknown.label.match_indices('.').map(|(dot, _)| &unknown.label[..dot]);
         let mut owners = owners.chain([&*unknown.label]);
-        match unknown.nature {
-            Nature::New { .. } => true,
-            Nature::Existing { .. } => false,
-            // It belongs to a resource that only may be replaced.
-            Nature::Opaque | Nature::Optional => {
-                owners.any(|owner| self.replaced.iter().any(|(_, after)| goes_by(after, owner)))
-            }
-        }
+        !matches!(unknown.nature, Nature::Existing { .. })
+            && owners.any(|owner| self.replaced.iter().any(|(_, after)| goes_by(after, owner)))
     }
 
     /// The old physical id for a successor's `Ref`; any other piece as it is.
