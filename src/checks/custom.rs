@@ -10,7 +10,7 @@ use crate::review::{Code, Finding};
 use crate::template::spec;
 use crate::template::value::Value;
 
-/// On delete these do nothing, or only take back the setting that they stand for.
+/// On delete these do nothing, or only take back the setting or the helper that they stand for.
 const HARMLESS: &[&str] = &[
     "Custom::AWSCDK-EKS-KubernetesObjectValue",
     "Custom::AWSCDKCfnJson",
@@ -20,6 +20,7 @@ const HARMLESS: &[&str] = &[
     "Custom::DeleteExistingRecordSet",
     "Custom::DescribeCognitoUserPoolClient",
     "Custom::S3BucketNotifications",
+    "Custom::SyntheticsAutoDeleteUnderlyingResources",
     "Custom::Trigger",
     "Custom::UserPoolCloudFrontDomainName",
 ];
@@ -109,6 +110,10 @@ impl<'a> Handlers<'a> {
             None if change.resource_type == "Custom::CDKBucketDeployment" => {
                 (Code::CustomDelete, "delete the objects under its destination prefix".to_owned())
             }
+            None if change.resource_type == "Custom::VpcRestrictDefaultSG" => (
+                Code::CustomDelete,
+                "give the default security group its open rules back".to_owned(),
+            ),
             None => (Code::CustomDelete, "what that does cannot be foreseen".to_owned()),
         };
         let message = format!("its delete handler {will} run, and {effect}");

@@ -5,6 +5,7 @@ mod custom;
 mod data;
 mod exports;
 mod fixed;
+mod immutable;
 mod modules;
 mod moves;
 mod names;
@@ -52,6 +53,7 @@ pub fn findings(plan: &Plan, stateful: &GlobSet) -> Vec<Finding> {
             replacements::check(scope),
             names::check(scope, &vacated),
             fixed::check(scope),
+            immutable::check(scope),
             tables::check(scope),
             subnets::check(scope),
             modules::check(scope),

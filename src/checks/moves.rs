@@ -1,6 +1,8 @@
-//! Finds the new resource that takes the place of a removed stateful one.
+//! Finds the new resource that takes the place of a removed one with data or a public identity.
 
 use std::collections::{HashMap, VecDeque};
+
+use strsim::levenshtein;
 
 use super::names;
 use super::scope::Scope;
@@ -12,6 +14,31 @@ use crate::template::value::Value;
 
 /// How many lookalikes are tried for one removal, which keeps a mass removal linear.
 const MOST_TRIED: usize = 32;
+
+/// A type that people and programs outside the app know by something generated, and what that is.
+const KNOWN_OUTSIDE: &[(&str, &str)] = &[
+    ("AWS::ApiGateway::ApiKey", "key"),
+    ("AWS::ApiGateway::RestApi", "URL"),
+    ("AWS::ApiGatewayV2::Api", "URL"),
+    ("AWS::AppSync::GraphQLApi", "URL"),
+    ("AWS::CloudFront::Distribution", "domain name"),
+    ("AWS::Cognito::UserPoolClient", "client id"),
+    ("AWS::EC2::EIP", "address"),
+    ("AWS::ElasticLoadBalancingV2::LoadBalancer", "DNS name"),
+    ("AWS::IAM::AccessKey", "key"),
+    ("AWS::Lambda::Url", "URL"),
+];
+
+pub fn known_outside_by(change: &Change) -> Option<&'static str> {
+    KNOWN_OUTSIDE.iter().find(|(kind, _)| *kind == change.resource_type).map(|(_, by)| *by)
+}
+
+#[derive(Clone, Copy)]
+pub struct Successor<'a> {
+    pub placed: Placed<'a>,
+    /// False if they are only alike, and may be an unrelated removal and addition.
+    pub is_proved: bool,
+}
 
 #[derive(Clone, Copy)]
 pub struct Placed<'a> {
@@ -31,7 +58,7 @@ enum Likeness {
 }
 
 /// Successors, by the stack's order and the removed resource's address and logical id.
-pub struct Moves<'a>(HashMap<(usize, &'a str, &'a str), Placed<'a>>);
+pub struct Moves<'a>(HashMap<(usize, &'a str, &'a str), Successor<'a>>);
 
 impl<'a> Moves<'a> {
     pub fn new(scopes: &[Scope<'a>]) -> Self {
@@ -43,7 +70,10 @@ impl<'a> Moves<'a> {
         };
         // A stack whose first deploy failed has never served, so nothing moves out of it.
         let mut removed: Vec<_> = with(&[Action::Delete])
-            .filter(|old| old.scope.holds_data(old.change) && !old.scope.starts_afresh())
+            .filter(|old| {
+                old.scope.holds_data(old.change) || known_outside_by(old.change).is_some()
+            })
+            .filter(|old| !old.scope.starts_afresh())
             .collect();
         let mut added: Vec<_> = with(&[Action::Create, Action::Import]).map(Some).collect();
         let mut moves = HashMap::new();
@@ -63,21 +93,23 @@ impl<'a> Moves<'a> {
             removed.retain(|old| {
                 let key = likeness.key(*old, old.change.old_properties());
                 let found = key.and_then(|key| alike.get_mut(&key)).and_then(|candidates| {
-                    let fits = |(_, new): &(_, Placed)| {
-                        likeness.is_proof() || could_be_one(old.change, new.change)
-                    };
-                    candidates.remove(candidates.iter().take(MOST_TRIED).position(fits)?)
+                    let tried = candidates.iter().take(MOST_TRIED).map(|(_, new)| new.change);
+                    let fitting = (tried.enumerate())
+                        .filter(|(_, new)| likeness.is_proof() || could_be_one(old.change, new));
+                    let distance = |new: &Change| levenshtein(&old.change.address, &new.address);
+                    let (nearest, _) = fitting.min_by_key(|(_, new)| distance(new))?;
+                    candidates.remove(nearest)
                 });
                 let Some((index, new)) = found else { return true };
                 added[index] = None;
-                moves.insert(id(*old), new);
+                moves.insert(id(*old), Successor { placed: new, is_proved: likeness.is_proof() });
                 false
             });
         }
         Self(moves)
     }
 
-    pub fn successor(&self, scope: Scope<'a>, change: &'a Change) -> Option<Placed<'a>> {
+    pub fn successor(&self, scope: Scope<'a>, change: &'a Change) -> Option<Successor<'a>> {
         self.0.get(&id(Placed { scope, change })).copied()
     }
 }

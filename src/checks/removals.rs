@@ -1,7 +1,7 @@
 //! What removing a resource means: a loss, a move, an orphan, a handler's run, or nothing much.
 
 use super::custom::Handlers;
-use super::moves::{Moves, Placed};
+use super::moves::{Moves, Placed, Successor, known_outside_by};
 use super::routine::Renewals;
 use super::scope::Scope;
 use super::words::is_or_may_be;
@@ -14,7 +14,8 @@ pub fn check<'a>(scope: Scope<'a>, moves: &Moves<'a>) -> Vec<Finding> {
     let handlers = Handlers::new(scope);
     let judge = |change: &'a Change| {
         if let Some(successor) = moves.successor(scope, change) {
-            let handed_over = change.is_retained() && successor.change.action == Action::Import;
+            let handed_over =
+                change.is_retained() && successor.placed.change.action == Action::Import;
             return (!handed_over).then(|| moved(scope, change, successor));
         }
         let holds_data = scope.holds_data(change);
@@ -55,21 +56,30 @@ fn orphaned(scope: Scope, change: &Change, holds_data: bool) -> Finding {
         .next("delete it by hand once it is not needed, or adopt it with `cdk import`")
 }
 
-fn moved(scope: Scope, old: &Change, successor: Placed) -> Finding {
-    let new = successor.change;
-    let same_stack = successor.scope.order == scope.order && new.nested_in == old.nested_in;
+fn moved(scope: Scope, old: &Change, successor: Successor) -> Finding {
+    let Placed { scope: new_scope, change: new } = successor.placed;
+    let same_stack = new_scope.order == scope.order && new.nested_in == old.nested_in;
     let destination = if new.address == old.address {
         format!("logical id {}", new.logical_id)
     } else {
         new.address.clone()
     };
-    let message = format!(
-        "a move to {destination}: the old {}, and {}",
-        data::loss(old),
-        data::successor_starts(new)
-    );
+    let (code, effect) = match known_outside_by(old).filter(|_| !scope.holds_data(old)) {
+        Some(by) => {
+            let verb = is_or_may_be(old.certain);
+            (
+                Code::Replace,
+                format!("one {verb} {}, and the new one has another {by}", data::fate(old)),
+            )
+        }
+        None => {
+            (Code::DataLoss, format!("{}, and {}", data::loss(old), data::successor_starts(new)))
+        }
+    };
+    let doubt = if successor.is_proved { "" } else { "what looks like " };
+    let message = format!("{doubt}a move to {destination}: the old {effect}");
     let refactor = "move it first with `cdk refactor --unstable=refactor`";
-    scope.about(old, Code::DataLoss, message).next(if same_stack {
+    scope.about(old, code, message).next(if same_stack {
         format!("keep its logical id with overrideLogicalId(\"{}\"), or {refactor}", old.logical_id)
     } else {
         format!("{refactor}; overrideLogicalId cannot carry it to another stack")

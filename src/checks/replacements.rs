@@ -35,6 +35,9 @@ fn judge(scope: Scope, change: &Change) -> Finding {
         (Code::DataLoss, format!("the old {}{successor}", data::loss(change)))
     } else if routine::is_routine(&change.resource_type) || custom::is_harmless(change) {
         return scope.about(change, Code::RoutineReplace, format!("{reason}, by design"));
+    } else if routine::is_interchangeable(&change.resource_type) && !change.is_retained() {
+        let message = format!("{reason}, and the new one takes over at once");
+        return scope.about(change, Code::RoutineReplace, message);
     } else {
         let verb = is_or_may_be(change.certain);
         (Code::Replace, format!("a new one {verb} created and the old one {}", data::fate(change)))

@@ -51,6 +51,20 @@ const GRANTS: &[&str] = &[
     "AWS::SecretsManager::ResourcePolicy",
 ];
 
+/// These only watch or trigger, and the new one works before the old one goes.
+const INTERCHANGEABLE: &[&str] = &[
+    "AWS::ApplicationAutoScaling::ScalingPolicy",
+    "AWS::CloudWatch::Alarm",
+    "AWS::CloudWatch::CompositeAlarm",
+    "AWS::CloudWatch::Dashboard",
+    "AWS::Events::Rule",
+    "AWS::Logs::MetricFilter",
+];
+
+pub fn is_interchangeable(resource_type: &str) -> bool {
+    INTERCHANGEABLE.contains(&resource_type)
+}
+
 pub fn is_routine(resource_type: &str) -> bool {
     REVISIONS.contains(&resource_type) || GRANTS.contains(&resource_type)
 }
@@ -77,7 +91,7 @@ fn slot(change: &Change) -> (&str, &str) {
 #[test]
 fn every_routine_type_exists_and_holds_no_data() {
     use crate::template::spec::{is_known, is_stateful};
-    for name in REVISIONS.iter().chain(GRANTS) {
+    for name in REVISIONS.iter().chain(GRANTS).chain(INTERCHANGEABLE) {
         assert!(is_known(name) && !is_stateful(name), "{name}");
     }
 }

@@ -1,9 +1,9 @@
-//! Protections that a deploy weakens. Nothing is lost now, but a later deploy could lose it.
+//! Protections that a deploy weakens, and those that stand in the way of a deletion.
 
 use super::scope::Scope;
 use super::words::{is_or_may_be, listed};
 use crate::plan::fate;
-use crate::plan::model::{Change, Resource, Setting};
+use crate::plan::model::{Action, Change, Resource, Setting, StackAction};
 use crate::review::{Code, Finding};
 use crate::template::compare::compare;
 use crate::template::spec;
@@ -36,7 +36,28 @@ pub fn check(scope: Scope) -> Vec<Finding> {
             .next("set terminationProtection: true on the stack to keep it")
     });
     let resources = scope.stack.changes.iter().filter_map(|change| weakened(scope, change));
-    stack.into_iter().chain(resources).collect()
+    let leaving = scope.changes(&[Action::Delete, Action::Replace]);
+    let refused = leaving.filter_map(|change| undeletable(scope, change));
+    stack.into_iter().chain(resources).chain(refused).collect()
+}
+
+/// The old resource keeps its deployed switch, whatever the new template says.
+fn undeletable(scope: Scope, change: &Change) -> Option<Finding> {
+    if !change.certain || change.is_retained() {
+        return None;
+    }
+    let old = change.old_properties();
+    let (name, ..) = switches(old, old).find(|(_, switch, _)| is_on(switch))?;
+    let outcome = match scope.stack.action {
+        StackAction::Delete | StackAction::Recreate => "the stack ends in DELETE_FAILED",
+        _ => "the update goes through, and leaves the old one running outside the stack",
+    };
+    let message = format!("its {name} is on, so deleting it fails: {outcome}");
+    Some(
+        scope.about(change, Code::WillFail, message).next(
+            "first deploy it with the protection off, or with RemovalPolicy.RETAIN to keep it",
+        ),
+    )
 }
 
 fn weakened(scope: Scope, change: &Change) -> Option<Finding> {

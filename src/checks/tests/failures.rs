@@ -235,3 +235,48 @@ fn an_export_in_use_comes_with_the_order_that_works() {
         .never_say("--exclusively");
     dropping_an_export("legacy", None).say("legacy (outside this app)").never_say("--exclusively");
 }
+
+#[test]
+fn what_a_service_fixes_at_creation_cannot_be_edited() {
+    let index = |key, projection, capacity| {
+        json!({"GlobalSecondaryIndexes": [{
+            "IndexName": "i",
+            "KeySchema": [{"AttributeName": key}],
+            "Projection": {"ProjectionType": projection},
+            "ProvisionedThroughput": {"ReadCapacityUnits": capacity},
+        }]})
+    };
+    let schema = |names: &[&str]| {
+        let attribute = |name| json!({"Name": name, "AttributeDataType": "String"});
+        json!({"Schema": names.iter().map(attribute).collect::<Vec<_>>()})
+    };
+    let version = |engine, version, allowed| json!({"Engine": engine, "EngineVersion": version, "AllowMajorVersionUpgrade": allowed});
+    let (pool, database) = ("Cognito::UserPool", "RDS::DBInstance");
+    for (kind, deployed, refused, accepted) in [
+        (
+            pool,
+            json!({}),
+            json!({"UsernameAttributes": ["email"]}),
+            json!({"MfaConfiguration": "ON"}),
+        ),
+        (pool, schema(&["a"]), schema(&["b"]), schema(&["b", "a"])),
+        ("KMS::Key", json!({}), json!({"MultiRegion": true}), json!({"MultiRegion": false})),
+        (TABLE, index("a", "ALL", 1), index("b", "ALL", 1), index("a", "ALL", 2)),
+        (TABLE, index("a", "ALL", 1), index("a", "KEYS_ONLY", 1), json!({})),
+        (
+            database,
+            version("postgres", "16.4", false),
+            version("postgres", "17.1", false),
+            version("postgres", "17.1", true),
+        ),
+        (
+            database,
+            version("mysql", "8.0.1", false),
+            version("mysql", "8.4.1", false),
+            version("mysql", "8.0.2", false),
+        ),
+    ] {
+        edit(kind, deployed.clone(), refused).are(&["will-fail Orders/It"]);
+        edit(kind, deployed, accepted).are(&[]);
+    }
+}

@@ -136,8 +136,27 @@ fn moves_are_paired_by_likeness_and_strangers_are_not() {
         "data-loss Orders/B",
         "orphan Orders/C",
     ]);
-    assert!(found.0[0].message.starts_with("a move to Orders/Y"));
-    assert!(found.0[1].message.starts_with("a move to Orders/X"));
+    assert!(found.0[0].message.starts_with("what looks like a move to Orders/Y"));
+    assert!(found.0[1].message.starts_with("what looks like a move to Orders/X"));
+}
+
+#[test]
+fn among_lookalikes_the_nearest_address_is_the_successor() {
+    let queue = || resource(QUEUE, json!({}));
+    let found = check(
+        json!({"Jobs": queue(), "Mails": queue()}),
+        json!({"AllMails": queue(), "NewJobs": queue()}),
+    );
+    assert!(found.0[0].message.contains("a move to Orders/NewJobs"), "{}", found.text());
+}
+
+#[test]
+fn renaming_what_is_known_outside_is_a_replacement_and_removing_it_is_not() {
+    let api = || resource("ApiGateway::RestApi", json!({}));
+    check(json!({"Api": api()}), json!({"Gateway": api()}))
+        .are(&["replace Orders/Api"])
+        .say("the old one is deleted, and the new one has another URL");
+    remove(api()).are(&["delete Orders/It"]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub struct Edit<'a> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Effect {
     pub impact: Impact,
-    /// The documented rule that decided. On `InPlace`, it overrides a change set's `Conditional`.
+    /// The documented rule that decided.
     pub note: Option<&'static str>,
 }
 
@@ -53,11 +53,8 @@ impl Impact {
 }
 
 pub fn effect(resource_type: &str, edit: &Edit) -> Effect {
-    if resource_type == CDK_METADATA {
-        return Impact::InPlace.because("only records which constructs are in use");
-    }
-    if is_custom(resource_type) {
-        return Impact::InPlace.because("the custom resource's update handler runs");
+    if resource_type == CDK_METADATA || is_custom(resource_type) {
+        return Impact::InPlace.plain();
     }
     let ruled: Vec<_> = rules::of(resource_type).collect();
     let unruled = |path: &&str| !ruled.iter().any(|(ruled, _)| rules::covers(ruled, path));

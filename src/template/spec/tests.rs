@@ -117,7 +117,6 @@ fn everyday_conditional_edits_are_in_place_and_cite_a_rule() {
         ("EC2::Instance", "InstanceType"),
         ("EC2::Instance", "UserData"),
         ("AutoScaling::AutoScalingGroup", "LaunchTemplate"),
-        ("CDK::Metadata", "Analytics"),
     ] {
         let effect = change(short_type, property, json!("a"), json!("b"), &Json::Null);
         assert!(effect.impact == InPlace && effect.note.is_some(), "{short_type} {property}");
