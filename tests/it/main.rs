@@ -17,6 +17,7 @@ mod main_job;
 mod oracle;
 mod parameters;
 mod passthrough;
+mod real_apps;
 mod resource_table;
 mod review;
 mod scenes;
