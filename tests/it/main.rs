@@ -1,12 +1,15 @@
 //! The integration tests, in one binary because each link is slow. See `support` for the harness.
 
+mod apps;
 mod aws_change_sets;
 mod aws_credentials;
 mod aws_fixture;
 mod aws_network;
 mod aws_reading;
 mod aws_roles;
+mod command_line;
 mod context;
+mod docs;
 mod emulator;
 mod gate;
 mod gate_bound;
@@ -20,8 +23,10 @@ mod passthrough;
 mod real_apps;
 mod resource_table;
 mod review;
+mod scenery;
 mod scenes;
 mod security_oracle;
 mod several_stacks;
 #[allow(dead_code, unused_imports)]
 mod support;
+mod traps;
