@@ -51,7 +51,6 @@ pub fn load(stack: &StackArtifact, env: Env) -> Result<DesiredStack> {
 }
 
 /// Finds the bucket in which cdk puts the assets of a stack that has the legacy synthesizer.
-#[allow(dead_code)]
 pub async fn place_legacy_assets(
     session: &Session,
     stacks: &mut [StackArtifact],
