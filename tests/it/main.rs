@@ -20,6 +20,7 @@ mod main_job;
 mod oracle;
 mod parameters;
 mod passthrough;
+mod prediction;
 mod real_apps;
 mod resource_table;
 mod review;
