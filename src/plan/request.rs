@@ -46,13 +46,6 @@ pub struct DesiredStack {
     pub keeps_failures: bool,
 }
 
-impl DesiredStack {
-    /// The construct path. cdk's id has the CloudFormation name after it, where the two differ.
-    pub fn path(&self) -> &str {
-        self.id.strip_suffix(&format!(" ({})", self.name)).unwrap_or(&self.id)
-    }
-}
-
 #[derive(Clone)]
 pub struct NestedTemplate {
     /// Its key in the staging bucket, with which the parent's `TemplateURL` ends.

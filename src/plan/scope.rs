@@ -153,6 +153,12 @@ impl StackScope<'_> {
                 Attribute::Stable
             }
             kind if BORROWS_ITS_ID.contains(&kind) => Attribute::Stable,
+            // A handler can return a new id. cdk's own do so only to replace what they manage.
+            _ if spec::is_custom(&resource.resource_type)
+                && !resource.resource_type.starts_with("Custom::AWSCDK") =>
+            {
+                Attribute::Volatile
+            }
             _ => Attribute::Identity,
         };
         self.identifier(resource, None, rule, movement, physical_id)
@@ -207,7 +213,7 @@ impl StackScope<'_> {
     fn short_address<'r>(&self, resource: &'r Resource) -> &'r str {
         let relative = resource
             .address
-            .strip_prefix(self.walk.desired.path())
+            .strip_prefix(&self.walk.desired.id)
             .and_then(|rest| rest.strip_prefix('/'));
         relative.unwrap_or(&resource.address)
     }

@@ -198,7 +198,7 @@ impl Planner<'_> {
             let deployed =
                 self.stack.as_ref().and_then(|it| facts.template(&it.arn, Stage::Original));
             let old = deployed.or(baseline.map(|it| &it.template)).map(Arc::as_ref);
-            let respelled = security::respelled(&plan, desired.path(), old, &desired.template);
+            let respelled = security::respelled(&plan, &desired.id, old, &desired.template);
             plan.security.extend(respelled);
         }
         let can_start = plan.obstacles.iter().all(|obstacle| !rules_out_change_set(obstacle));

@@ -110,7 +110,7 @@ impl<'a> Walk<'a> {
         let Env { account, region, .. } = self.env();
         Place {
             key: format!("{account}/{region}/{}", self.desired.name),
-            address: self.desired.path().to_owned(),
+            address: self.desired.id.clone(),
             depth: 0,
             stack,
         }

@@ -1,6 +1,6 @@
 //! Whether two values are equal, in three-valued logic. A certain answer is a proof.
 
-use super::functions::encoded;
+use super::functions::{encoded, is_base64};
 use super::value::{Kind, Nature, Piece, Unknown, Value};
 
 /// Ordered so that the maximum over the parts is the answer for the whole.
@@ -47,7 +47,10 @@ pub fn compare(before: &Value, after: &Value) -> Comparison {
         {
             Comparison::Unknown
         }
-        (Kind::Partial(old), Kind::Partial(new)) => compare_pieces(old, new),
+        // Encoded text can be compared through its encoding, but not with text that is plain.
+        (Kind::Partial(old), Kind::Partial(new)) if is_base64(old) == is_base64(new) => {
+            compare_pieces(old, new)
+        }
         (Kind::Unknown(old), Kind::Unknown(new)) if old == new => Comparison::Equal,
         _ if before.may_be_absent() || after.may_be_absent() => Comparison::Unknown,
         (Kind::Absent, _) | (_, Kind::Absent) => Comparison::Different,

@@ -3,6 +3,7 @@
 //! Each result carries its arguments' sensitivity and causes. What cannot be computed is an
 //! unknown whose identity is the call, so that the same call on the same values is provably equal.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -149,17 +150,20 @@ pub fn base64(source: &Value) -> Value {
 }
 
 /// What [`base64`] stands for. Any other value is returned as it is.
-pub fn encoded(value: &Value) -> std::borrow::Cow<'_, Value> {
-    let Kind::Partial(pieces) = &value.kind else { return std::borrow::Cow::Borrowed(value) };
-    std::borrow::Cow::Owned(match &pieces[..] {
-        [Piece::Unknown(marker), inner @ ..] if &*marker.identity == BASE64 => match inner {
+pub fn encoded(value: &Value) -> Cow<'_, Value> {
+    match &value.kind {
+        Kind::Partial(pieces) if is_base64(pieces) => Cow::Owned(match &pieces[1..] {
             [Piece::Text(text)] => {
                 Value::text(BASE64_STANDARD.encode(text.as_bytes())).built_from(&[value])
             }
             _ => derived(BASE64, &[value]),
-        },
-        _ => return std::borrow::Cow::Borrowed(value),
-    })
+        }),
+        _ => Cow::Borrowed(value),
+    }
+}
+
+pub fn is_base64(pieces: &[Piece]) -> bool {
+    matches!(pieces.first(), Some(Piece::Unknown(marker)) if &*marker.identity == BASE64)
 }
 
 fn push_last(items: &mut [Vec<Piece>], piece: Option<Piece>) {

@@ -228,3 +228,9 @@ fn a_property_that_drops_out_does_not_lend_its_cause_to_another() {
     world.request.stacks[0].template = fixture::template(template(2));
     assert_eq!(causes(&world.last().changes[0]), ["code", "SSM /in"]);
 }
+
+#[test]
+fn a_handler_that_runs_may_return_a_new_id() {
+    let template = |size| json!({"Maker": resource("Custom::Maker", json!({"Size": size})), "It": queue(reference("Maker"))});
+    assert_eq!(changes(&edit(template(1), template(2))), ["replace? It", "update Maker"]);
+}

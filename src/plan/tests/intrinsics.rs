@@ -113,3 +113,15 @@ fn a_policy_can_be_given_by_reference() {
     set_parameter(&mut world, "Orders", "Retain");
     assert_eq!(world.last().changes[0].fate, Some(Fate::Retained));
 }
+
+#[test]
+fn encoded_text_is_compared_with_plain_text_by_its_encoding() {
+    let named = |name| json!({"Queue": queue("q"), "It": queue(name)});
+    let encoded = |text| named(json!({"Fn::Base64": {"Fn::Sub": text}}));
+    assert_eq!(changes(&edit(named(json!("aGk=")), encoded("hi"))), NOTHING);
+    assert_eq!(changes(&edit(encoded("${Queue}a"), encoded("${Queue}b"))), ["replace It"]);
+    assert_eq!(
+        changes(&edit(named(json!({"Fn::Sub": "${Queue}="})), encoded("${Queue}b"))),
+        ["replace? It"]
+    );
+}
