@@ -50,6 +50,9 @@ impl Previews {
 
     pub async fn discard_all(&self, session: &Session) {
         let names: Vec<_> = self.list().iter().map(|preview| preview.name.clone()).collect();
+        if !names.is_empty() {
+            session.console.busy("Deleting this run's change sets");
+        }
         join_all(names.iter().map(|name| self.discard(session, name))).await;
     }
 
