@@ -11,6 +11,7 @@ mod command_line;
 mod context;
 mod docs;
 mod emulator;
+mod faults;
 mod gate;
 mod gate_bound;
 mod gate_destroy;
@@ -28,6 +29,7 @@ mod scenery;
 mod scenes;
 mod security_oracle;
 mod several_stacks;
+mod signals;
 #[allow(dead_code, unused_imports)]
 mod support;
 mod traps;
