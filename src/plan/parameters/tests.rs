@@ -4,7 +4,8 @@ use super::*;
 use crate::plan::fixture::World;
 use crate::plan::model::{Action, StackAction, StackPlan};
 use crate::policy::PreviousParameters::{self, Keep, Reconcile, Reset};
-use crate::review::Review;
+use crate::report::tests::reviewed;
+use crate::report::{self, markdown, text};
 use crate::template::secrets::MASK;
 
 const TEXT: &str = "String";
@@ -50,11 +51,9 @@ fn new_name(plan: &StackPlan) -> Option<&str> {
     plan.changes.first()?.properties[0].after.as_ref()?.as_str()
 }
 
-fn every_report(world: &World) -> String {
-    let (review, options) =
-        (Review { plan: world.plan(), ..Review::default() }, Default::default());
-    use crate::report::{json, markdown, text};
-    [text(&review, &options), json(&review), markdown(&review, &options)].concat()
+pub fn every_report(world: &World) -> String {
+    let (review, options) = (reviewed(world.plan()), Default::default());
+    [text(&review, &options), report::json(&review), markdown(&review, &options)].concat()
 }
 
 #[test]

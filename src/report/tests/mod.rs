@@ -7,7 +7,8 @@ mod planned;
 use serde_json::{Value as Json, json};
 
 use super::*;
-use crate::plan::model::{PropertyChange, StackAction};
+use crate::plan::model::{Plan, PropertyChange, StackAction};
+use crate::review::Verdict;
 
 pub const SAMPLE: &str = include_str!("../../saved/format-1.json");
 
@@ -22,6 +23,13 @@ const OPTIONS: Options = Options {
 
 pub fn sample() -> Review {
     serde_json::from_str(SAMPLE).unwrap()
+}
+
+/// A plan with all its findings open.
+pub fn reviewed(plan: Plan) -> Review {
+    let findings = crate::checks::findings(&plan, crate::policy::Policy::default().stateful());
+    let open = |finding| Judged { finding, verdict: Verdict::Ask, rule: None, answered_by: None };
+    Review { plan, findings: findings.into_iter().map(open).collect(), ..Review::default() }
 }
 
 /// The sample's first stack and finding.

@@ -2,10 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use super::OPTIONS;
+use super::{OPTIONS, reviewed};
 use crate::plan::fixture::World;
 use crate::report::{Options, text};
-use crate::review::{Judged, Review, Verdict};
 
 const ALIAS: &str = "SsmParameterValueordersqueueC96584B6F00A464EAD1953AFF4B05118Parameter";
 
@@ -38,11 +37,7 @@ fn an_update_and_a_new_stack_fit_the_terminal_and_say_each_thing_once() {
     new["Resources"]["Queue"]["Properties"]["QueueName"] =
         json!({"Fn::Sub": format!("new-${{{ALIAS}}}")});
     world.want("New", new);
-    let plan = world.plan();
-    let findings = crate::checks::findings(&plan, crate::policy::Policy::default().stateful());
-    let judged = |finding| Judged { finding, verdict: Verdict::Ask, rule: None, answered_by: None };
-    let review =
-        Review { plan, findings: findings.into_iter().map(judged).collect(), ..Review::default() };
+    let review = reviewed(world.plan());
 
     let report = text(&review, &Options { width: Some(100), ..OPTIONS });
     assert!(report.lines().all(|line| line.chars().count() <= 100), "{report}");
