@@ -168,7 +168,7 @@ impl Reader<'_, '_> {
         let mut identities: Vec<_> = identities.collect();
         // Anything can attach a managed policy by its ARN, so its own list proves nothing.
         if identities.is_empty() {
-            identities.push(Holder::declared(resource));
+            identities.push(holders.declared(resource));
         }
         self.policy(GrantKind::IdentityStatement, &identities);
     }
@@ -181,7 +181,7 @@ impl Reader<'_, '_> {
             .map(|target| Holder::named("resource", target))
             .collect();
         if targets.is_empty() {
-            targets.push(Holder::declared(self.resource));
+            targets.push(self.holders.declared(self.resource));
         }
         self.policy(GrantKind::ResourceStatement, &targets);
     }
@@ -209,7 +209,7 @@ impl Reader<'_, '_> {
     }
 
     fn own(&mut self, kind: GrantKind, bodies: impl IntoIterator<Item = Value>) {
-        self.add(kind, &Holder::declared(self.resource), bodies);
+        self.add(kind, &self.holders.declared(self.resource), bodies);
     }
 
     fn add(&mut self, kind: GrantKind, holder: &Holder, bodies: impl IntoIterator<Item = Value>) {

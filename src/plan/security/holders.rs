@@ -17,32 +17,44 @@ pub(super) struct Holder {
 }
 
 impl Holder {
-    /// A resource of the plan. It stays the same holder through a replacement.
-    pub fn declared(resource: &Resource) -> Self {
-        let stack = resource.nested_in.as_deref().unwrap_or_default();
-        let key = format!("{stack} {} {}", resource.logical_id, resource.resource_type);
-        Self { key: Value::text(key), shown: format!("${{{}}}", resource.address) }
-    }
-
     /// Something known only by a name or an ARN. `sort` keeps a user from a role of the same name.
     pub fn named(sort: &str, name: &Value) -> Self {
         Self { key: Value::map([(sort.to_owned(), name.clone())]), shown: name.to_string() }
     }
 
     pub fn is(&self, resource: &Resource) -> bool {
-        compare(&self.key, &Self::declared(resource).key) == Comparison::Equal
+        compare(&self.key, &key_of(resource)) == Comparison::Equal
     }
 }
 
+/// A resource stays the same holder through a replacement.
+fn key_of(resource: &Resource) -> Value {
+    let stack = resource.nested_in.as_deref().unwrap_or_default();
+    Value::text(format!("{stack} {} {}", resource.logical_id, resource.resource_type))
+}
+
 /// The identities and security groups on one side of the plan.
-pub(super) struct Holders<'a>(Vec<&'a Resource>);
+pub(super) struct Holders<'a> {
+    resources: Vec<&'a Resource>,
+    /// The top-level stack's construct path, which names leave out.
+    path: &'a str,
+}
 
 impl<'a> Holders<'a> {
-    pub fn new(resources: impl Iterator<Item = &'a Resource>) -> Self {
+    pub fn new(resources: impl Iterator<Item = &'a Resource>, path: &'a str) -> Self {
         let holds = |resource: &&Resource| {
             [ROLE, USER, GROUP, SECURITY_GROUP].contains(&resource.resource_type.as_str())
         };
-        Self(resources.filter(holds).collect())
+        Self { resources: resources.filter(holds).collect(), path }
+    }
+
+    /// Any resource of the plan, as a holder.
+    pub fn declared(&self, resource: &Resource) -> Holder {
+        let relative = resource.address.strip_prefix(self.path).and_then(|it| it.strip_prefix('/'));
+        Holder {
+            key: key_of(resource),
+            shown: format!("${{{}}}", relative.unwrap_or(&resource.address)),
+        }
     }
 
     /// The holder of this type that `name` stands for in a property of `from`.
@@ -51,10 +63,10 @@ impl<'a> Holders<'a> {
             (name.is_set() && compare(&resource.reference, name) == Comparison::Equal)
                 || (resource.nested_in == from.nested_in && is_group_id(name, resource))
         };
-        self.0
+        self.resources
             .iter()
             .find(|resource| resource.resource_type == resource_type && is_named(resource))
-            .map_or_else(|| Holder::named(resource_type, name), |found| Holder::declared(found))
+            .map_or_else(|| Holder::named(resource_type, name), |found| self.declared(found))
     }
 }
 

@@ -51,7 +51,7 @@ fn row(grant: &Grant) -> SecurityChange {
 }
 
 fn grants_of(resources: &[Resource]) -> Vec<Grant<'_>> {
-    let holders = Holders::new(resources.iter());
+    let holders = Holders::new(resources.iter(), "");
     let edited = resources.iter().filter(|resource| resource.properties.is_set());
     edited.flat_map(|resource| grants::reviewed_by_cdk(resource, &holders)).collect()
 }

@@ -28,7 +28,7 @@ fn update(resource_type: &str, before: Value, after: Value) -> Change {
 }
 
 fn rows(list: impl Into<Vec<Change>>) -> Vec<SecurityChange> {
-    changes(&StackPlan { changes: list.into(), ..StackPlan::default() })
+    changes(&StackPlan { id: "App".into(), changes: list.into(), ..StackPlan::default() })
 }
 
 fn edit(resource_type: &str, before: Json, after: Json) -> Vec<SecurityChange> {
@@ -77,7 +77,7 @@ fn a_new_trusted_account_widens_and_is_shown() {
     let expected = SecurityRule::Statement {
         effect: "Allow".into(),
         actions: vec!["sts:AssumeRole".into()],
-        resources: vec!["${App/It}".into()],
+        resources: vec!["${It}".into()],
         principals: vec!["AWS:222".into()],
         condition: None,
     };
@@ -201,7 +201,7 @@ fn a_network_rule_is_its_traffic_and_not_its_description() {
     assert_eq!(edit("AWS::EC2::SecurityGroup", group(80, "a"), group(80, "b")), []);
     let rows = edit("AWS::EC2::SecurityGroup", group(80, "a"), group(90, "a"));
     let expected = SecurityRule::Network {
-        group: "${App/It}".into(),
+        group: "${It}".into(),
         inbound: true,
         protocol: "TCP 80-90".into(),
         peer: "Everyone (IPv4)".into(),
