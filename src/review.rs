@@ -86,6 +86,17 @@ pub struct Judged {
     pub answered_by: Option<String>,
 }
 
+impl Finding {
+    /// The message, where it tells two findings at one address apart: an address can fail, or go
+    /// unchecked, for unrelated reasons.
+    pub fn reason(&self) -> &str {
+        match self.code {
+            Code::WillFail | Code::Unverified => &self.message,
+            _ => "",
+        }
+    }
+}
+
 impl Judged {
     /// Whether a deploy cannot go on as things stand.
     pub fn stops(&self) -> bool {

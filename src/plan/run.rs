@@ -42,6 +42,8 @@ pub fn predict(request: &Request, snapshot: &Snapshot) -> Result<Forecast> {
         let (prediction, effects) =
             stack::predict(desired, around, request.change_sets.get(&desired.id), request.destroy)?;
         forecast.add_needs(facts.into_needs());
+        let sides = prediction.plan.changes.iter().flat_map(|it| it.before.iter().chain(&it.after));
+        forecast.secrets.remember_for_messages(sides.map(|resource| &resource.properties));
         forecast.predictions.push(prediction);
         withdrawals.push(Withdrawals::of(&effects));
         effects.remember_secrets(&mut forecast.secrets);
@@ -92,8 +94,9 @@ fn known_secrets(request: &Request, snapshot: &Snapshot) -> Secrets {
             .parameters()
             .filter(|parameter| parameter.no_echo || named.hides(&stack.id, parameter.name))
         {
-            let given = stack.parameters.get(parameter.name).filter(|_| !parameter.reads_ssm);
-            given.into_iter().for_each(|text| secrets.remember(text));
+            let default = parameter.default.as_ref().filter(|_| parameter.no_echo);
+            let texts = stack.parameters.get(parameter.name).into_iter().chain(default);
+            texts.filter(|_| !parameter.reads_ssm).for_each(|text| secrets.remember(text));
         }
     }
     for stack in snapshot.stacks.values().flatten() {

@@ -168,14 +168,9 @@ fn blanket_answer(judged: &Judged, answers: &Answers, safe: bool) -> Option<Stri
 }
 
 /// What makes a finding the one that was approved. Most messages are left out, since values
-/// in them become known as earlier stacks deploy; but one address can fail, or go unchecked, for
-/// unrelated reasons.
+/// in them become known as earlier stacks deploy.
 fn identity(finding: &Finding) -> (Code, [&str; 4]) {
-    let reason = match finding.code {
-        Code::WillFail | Code::Unverified => finding.message.as_str(),
-        _ => "",
-    };
-    (finding.code, [&finding.address, &finding.account, &finding.region, reason])
+    (finding.code, [&finding.address, &finding.account, &finding.region, finding.reason()])
 }
 
 struct Allow<'a> {

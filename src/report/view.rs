@@ -128,10 +128,14 @@ impl<'a> View<'a> {
     }
 }
 
-/// cdk's own check, and its readers of SSM values that the changes already name as their cause.
+/// cdk's own check, a hidden value that was given again, and cdk's readers of SSM values that the
+/// changes already name as their cause.
 fn says_nothing(parameter: &ParameterPlan, stack: &StackPlan) -> bool {
     let is_a_cause = |cause: &Cause| matches!(cause, Cause::Ssm { name, .. } if Some(name) == parameter.after.as_ref());
-    parameter.name == "BootstrapVersion"
+    let reads_bootstrap =
+        parameter.after.as_ref().is_some_and(|name| name.starts_with("/cdk-bootstrap/"));
+    (parameter.name == "BootstrapVersion" && reads_bootstrap)
+        || (parameter.choice == ParameterChoice::Given && stack.action == StackAction::Unchanged)
         || (is_ssm_alias(&parameter.name)
             && parameter.choice == ParameterChoice::Default
             && stack.changes.iter().flat_map(|change| &change.causes).any(is_a_cause))

@@ -22,23 +22,6 @@ pub fn creates(stack: &StackPlan) -> bool {
     matches!(stack.action, StackAction::Create | StackAction::Recreate)
 }
 
-/// Whether a failed update has left the stack as the review found it, but for its time stamp.
-pub fn is_rolled_back_to(approved: &StackPlan, fresh: &StackPlan) -> bool {
-    let known: HashMap<_, _> = approved.changes.iter().map(|then| (identity(then), then)).collect();
-    let starts_alike = |now: &Change| {
-        known.get(&identity(now)).is_none_or(|then| {
-            let same_start = |now: &PropertyChange| {
-                let mut same = then.properties.iter().filter(|then| then.path == now.path);
-                same.all(|then| resembles(&then.before, &now.before))
-            };
-            then.physical_id == now.physical_id && now.properties.iter().all(same_start)
-        })
-    };
-    fresh.status.as_deref() == Some("UPDATE_ROLLBACK_COMPLETE")
-        && approved.action == StackAction::Update
-        && fresh.changes.iter().all(starts_alike)
-}
-
 fn identity(change: &Change) -> (Option<&str>, &str, &str) {
     (change.nested_in.as_deref(), &change.logical_id, &change.resource_type)
 }

@@ -25,8 +25,8 @@ pub struct SavedPlan {
     findings: HashMap<FindingKey, bool>,
 }
 
-/// Without the message, which changes as "may be replaced" becomes "is replaced".
-type FindingKey = (Code, [String; 4]);
+/// Most messages are left out: they change as "may be replaced" becomes "is replaced".
+type FindingKey = (Code, [String; 5]);
 
 /// Read first, since the rest of a newer format may not parse.
 #[derive(Deserialize)]
@@ -111,8 +111,8 @@ impl SavedPlan {
 }
 
 fn key(finding: &Finding) -> FindingKey {
-    let place = [&finding.address, &finding.stack, &finding.account, &finding.region];
-    (finding.code, place.map(String::clone))
+    let Finding { code, address, stack, account, region, .. } = finding;
+    (*code, [address.as_str(), stack, account, region, finding.reason()].map(str::to_owned))
 }
 
 fn stack_differences(reviewed: &StackPlan, fresh: &StackPlan) -> Vec<String> {
@@ -133,7 +133,7 @@ fn stack_differences(reviewed: &StackPlan, fresh: &StackPlan) -> Vec<String> {
     let done = fresh.action == StackAction::Unchanged;
     // A first deploy that failed leaves an empty stack behind, which the next one deletes.
     let starts_afresh = compare::creates(reviewed) && compare::creates(fresh);
-    if !done && !starts_afresh && !compare::is_rolled_back_to(reviewed, fresh) {
+    if !done && !starts_afresh {
         let (then, now) = (&reviewed.basis.deployed, &fresh.basis.deployed);
         for address in then.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
             let event = match (then.get(address), now.get(address)) {

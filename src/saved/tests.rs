@@ -134,17 +134,15 @@ fn the_same_file_finishes_a_deploy_that_stopped_midway() {
 }
 
 #[test]
-fn a_rollback_is_no_difference_unless_it_ends_somewhere_else() {
-    let rolled_back = |stack: &mut StackPlan| {
-        deployed(stack);
-        stack.status = Some("UPDATE_ROLLBACK_COMPLETE".into());
-    };
-    assert_eq!(of_stack(0, rolled_back), NONE);
-    let elsewhere = of_stack(0, |stack| {
-        rolled_back(stack);
-        stack.changes[0].properties[0].before = Some(json!("orders-9"));
-    });
-    assert_eq!(elsewhere, ["Orders: the stack was deployed again after the review"]);
+fn a_reviewed_doubt_or_failure_answers_no_other_at_its_address() {
+    for code in [Code::Unverified, Code::WillFail] {
+        let mut review = sample();
+        review.findings[0].finding.code = code;
+        let saved = SavedPlan::parse(&crate::report::json(&review)).unwrap();
+        assert!(saved.approves(&review.findings[0]));
+        review.findings[0].finding.message = "another reason".into();
+        assert!(!saved.approves(&review.findings[0]));
+    }
 }
 
 #[test]

@@ -45,6 +45,13 @@ impl Secrets {
         value.children().for_each(|child| self.remember_marked(child));
     }
 
+    /// Masks the marked texts of these values in messages, such as a failed resource's event.
+    pub fn remember_for_messages<'a>(&mut self, values: impl Iterator<Item = &'a Value>) {
+        let mut marked = Self::default();
+        values.for_each(|value| marked.remember_marked(value));
+        self.absorb_for_messages(marked);
+    }
+
     /// `None` when nothing inside needs marking, which spares nearly every value a copy.
     fn marked(&self, address: &str, value: &Value) -> Option<Value> {
         if value.sensitive {

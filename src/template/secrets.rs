@@ -31,6 +31,8 @@ pub struct Secrets {
     telling: BTreeSet<String>,
     /// Texts such as `admin`. Masking each occurrence would hide other values, and give this away.
     everyday: BTreeSet<String>,
+    /// Values that a plan hides by their marks, and that a message could still repeat.
+    planned: BTreeSet<String>,
 }
 
 impl Secrets {
@@ -56,7 +58,7 @@ impl Secrets {
 
     /// Whether no text is remembered, so that [`Self::scrub`] changes nothing.
     pub fn is_empty(&self) -> bool {
-        self.telling.is_empty() && self.everyday.is_empty()
+        self.telling.is_empty() && self.everyday.is_empty() && self.planned.is_empty()
     }
 
     /// Masks this text from now on. A key or a certificate is also known by each of its lines.
@@ -70,7 +72,14 @@ impl Secrets {
         self.telling.extend(lines.map(str::to_owned));
     }
 
+    /// Masks all that `other` knows in messages alone, so that no plan changes by it.
+    pub fn absorb_for_messages(&mut self, other: Self) {
+        self.everyday.extend(other.everyday);
+        self.planned.extend(other.telling);
+    }
+
     pub fn absorb(&mut self, other: &Self) {
+        self.planned.extend(other.planned.iter().cloned());
         self.telling.extend(other.telling.iter().cloned());
         self.everyday.extend(other.everyday.iter().cloned());
     }
@@ -83,7 +92,8 @@ impl Secrets {
 
     /// Free text, such as an error from AWS, with every remembered secret masked.
     pub fn scrub(&self, text: &str) -> String {
-        let mut longest_first: Vec<_> = self.telling.iter().chain(&self.everyday).collect();
+        let mut longest_first: Vec<_> =
+            self.telling.iter().chain(&self.everyday).chain(&self.planned).collect();
         longest_first.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         longest_first.into_iter().fold(text.to_owned(), |text, secret| {
             let is_everyday = self.everyday.contains(secret);

@@ -74,3 +74,18 @@ fn permissions_nested_stacks_and_importers_are_masked() {
     assert!(every_report(&world).contains("sts:ExternalId"));
     assert_masked(&world);
 }
+
+#[test]
+fn a_message_repeats_neither_a_default_nor_a_literal_password() {
+    let properties = json!({"MasterUserPassword": "literal-value", "Engine": "plain-engine"});
+    let mut world = World::default();
+    world.want(
+        "App",
+        stack(json!({"Db": {"Type": "AWS::RDS::DBInstance", "Properties": properties}})),
+    );
+    let secrets = world.forecast().unwrap().secrets;
+    assert_eq!(
+        secrets.scrub("default-value literal-value plain-engine"),
+        "(sensitive) (sensitive) plain-engine"
+    );
+}
