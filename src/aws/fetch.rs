@@ -84,7 +84,7 @@ impl Aws {
             // A role named by `Fn::GetStackOutput` trusts the execution role, not the caller.
             Need::Producer { env, name, role_arn: _ } => {
                 let read =
-                    async { stacks::stack(&*self.reader_in(target, &env).await?, &name).await };
+                    async { stacks::producer(&*self.reader_in(target, &env).await?, &name).await };
                 let stack = fact(read.await).map(|stack| stack.map(Arc::new));
                 Box::new(|snapshot| snapshot.producers.extend([((env, name), stack)]))
             }

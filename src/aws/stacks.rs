@@ -8,6 +8,7 @@ use aws_smithy_types::DateTime;
 use super::failure::{Answer, Failure, if_present};
 use super::session::{Session, pages};
 use crate::error::Error;
+use crate::plan::origins;
 use crate::plan::snapshot::{DeployedParameter, DeployedStack, Export, Stage};
 use crate::template::model::Template;
 
@@ -44,6 +45,7 @@ fn deployed(stack: &Stack) -> DeployedStack {
             .collect(),
         tags: stack.tags().iter().filter_map(|tag| pair(tag.key(), tag.value())).collect(),
         notification_arns: stack.notification_arns().to_vec(),
+        outputs_since: BTreeMap::new(),
         termination_protection: stack.enable_termination_protection,
         rollback_triggers: triggers.into_iter().flatten().filter_map(|t| t.arn.clone()).collect(),
         role_arn: stack.role_arn.clone(),
@@ -93,13 +95,39 @@ pub async fn template(
 
 /// Logical id to physical id.
 pub async fn resources(session: &Session, stack: &str) -> Answer<HashMap<String, String>> {
+    let ids = summaries(session, stack).await?.into_iter();
+    Ok(ids.filter_map(|found| found.logical_resource_id.zip(found.physical_resource_id)).collect())
+}
+
+/// A stack whose outputs another reads, with the age of those that cdk generated.
+pub async fn producer(session: &Session, name: &str) -> Answer<Option<DeployedStack>> {
+    let Some(mut found) = stack(session, name).await? else { return Ok(None) };
+    if found.outputs.keys().any(|output| origins::is_generated(output)) {
+        let read = tokio::try_join!(
+            template(session, &found.arn, None, Stage::Processed),
+            summaries(session, &found.arn)
+        );
+        // Without the ages, each output counts as new as the stack's last update.
+        if let Ok((template, resources)) = read {
+            let touched = resources.into_iter().filter_map(|resource| {
+                resource.logical_resource_id.zip(resource.last_updated_timestamp?.to_millis().ok())
+            });
+            found.outputs_since = origins::outputs_since(&template, &touched.collect());
+        }
+    }
+    Ok(Some(found))
+}
+
+async fn summaries(
+    session: &Session,
+    stack: &str,
+) -> Answer<Vec<aws_sdk_cloudformation::types::StackResourceSummary>> {
     let request = session.cloudformation().list_stack_resources().stack_name(stack);
     let pages = pages!(session, "cloudformation:ListStackResources", stack, request).await?;
     let resources = pages.into_iter().flat_map(|page| page.stack_resource_summaries).flatten();
     // A failed or rolled-back stack still lists what was deleted again.
     Ok(resources
         .filter(|found| word(found.resource_status.as_ref()).as_deref() != Some("DELETE_COMPLETE"))
-        .filter_map(|found| found.logical_resource_id.zip(found.physical_resource_id))
         .collect())
 }
 

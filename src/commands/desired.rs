@@ -110,8 +110,9 @@ pub fn configure(session: &Session, stack: &StackArtifact, env: Env) -> Result<D
         .parameters()
         .map(|parameter| (parameter.name.to_owned(), previous(parameter.name)))
         .collect();
+    desired.reverts_drift = session.is_on("revert-drift");
     desired.forced = session.is_on("force")
-        || session.is_on("revert-drift")
+        || desired.reverts_drift
         || invocation.value("monitoring-time-minutes").is_some()
         || was_hotswapped(stack, &desired.env.account, &desired.env.region);
     desired.keeps_failures = !settings.rollback.unwrap_or(!session.is_on("express"));

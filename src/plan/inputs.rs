@@ -106,7 +106,8 @@ impl<'a> Walk<'a> {
         let former = self.around.facts.former_producer(&env, producer);
         let unmoved =
             former.or(stack).zip(place.last_applied()).is_some_and(|(stack, (read, _))| {
-                stack.updated.unwrap_or(stack.created) <= read
+                stack.outputs_since.get(output).copied().or(stack.updated).unwrap_or(stack.created)
+                    <= read
                     && !stack.status.ends_with("IN_PROGRESS")
             });
         let in_run = self.around.earlier.outputs.get(&(env.clone(), producer.to_owned()));

@@ -10,6 +10,7 @@ use super::deployed::DeployedResource;
 use super::difference::plain;
 use super::fate;
 use super::model::{Action, Change, Fate, Resource};
+use super::nested::unsigned;
 use super::scope::NESTED_STACK;
 use super::walk::{Place, Walk};
 use super::witness::{UNLISTED, Witness};
@@ -80,7 +81,7 @@ impl Walk<'_> {
             let side = |context: &Option<Json>| {
                 let properties = context
                     .as_ref()
-                    .map(|context| Value::literal(&context["Properties"]))
+                    .map(|context| unsigned(Value::literal(&context["Properties"])))
                     .unwrap_or_default();
                 Arc::new(Resource {
                     address: address.clone(),

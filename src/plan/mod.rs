@@ -19,6 +19,7 @@ pub mod model;
 mod nested;
 pub mod offline;
 mod opinions;
+pub mod origins;
 mod outputs;
 pub mod parameters;
 mod references;

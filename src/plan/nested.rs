@@ -170,3 +170,17 @@ fn by_url(stack: &DesiredStack, resource: &Resource) -> Option<Arc<Template>> {
         .find(|nested| !nested.object_key.is_empty() && end.ends_with(&nested.object_key));
     found.map(|nested| nested.template.clone())
 }
+
+/// The Serverless Application Repository gives each change set its own signed copy of a template.
+/// The rest of the URL names the application and its version. Takes the URL, or a map that holds it.
+pub fn unsigned(value: Value) -> Value {
+    let cut = |url: &Value| {
+        let text = url
+            .as_text()
+            .filter(|text| text.starts_with("https://awsserverlessrepo-changesets-"))?;
+        let (folder, _) = text.split('?').next()?.rsplit_once('/')?;
+        Some(Value::text(folder).built_from(&[url]))
+    };
+    let inside = || value.with_children(|key, field| cut(field).filter(|_| key == "TemplateURL"));
+    cut(&value).or_else(inside).unwrap_or(value)
+}

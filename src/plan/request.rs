@@ -42,6 +42,8 @@ pub struct DesiredStack {
     pub previous: BTreeMap<String, PreviousParameters>,
     /// Never skipped: under `--force` or `--revert-drift`, or after a hotswap.
     pub forced: bool,
+    /// Its change set compares with the live resources, of which equal templates prove nothing.
+    pub reverts_drift: bool,
     /// `--no-rollback`, under which a stack that is paused in a failure can be updated.
     pub keeps_failures: bool,
 }

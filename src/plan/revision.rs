@@ -205,7 +205,9 @@ impl Walk<'_> {
             before.value = recovered;
             comparison = compare(recovered, after.value);
         }
-        let confirmed = testimony.confirms(comparison);
+        let is_drift =
+            self.desired.reverts_drift && !testimony.is_silent() && !comparison.may_differ();
+        let confirmed = is_drift || testimony.confirms(comparison);
         let mut found = if comparison.may_differ() {
             // The map has the causes of the properties that dropped out of it.
             let inherits =

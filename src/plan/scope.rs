@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::deployed::Deployed;
 use super::model::Resource;
+use super::nested::unsigned;
 use super::walk::{Place, Side, Walk};
 use crate::template::cause::{Cause, Chain, ResourceEvent, through};
 use crate::template::evaluate::{Evaluator, Scope};
@@ -97,7 +98,7 @@ impl StackScope<'_> {
             self.place,
             self.side,
             &address,
-            value(&declaration["Properties"]),
+            unsigned(value(&declaration["Properties"])),
         );
         let metadata = declaration["Metadata"]
             .as_object()
@@ -176,7 +177,8 @@ impl StackScope<'_> {
         let name = spec::name_property(&resource.resource_type);
         let custom_name = name.map_or(Value::absent(), |name| resource.properties.get(name));
         let identifies = rule == Attribute::Identity
-            || name.is_some_and(|name| rule == Attribute::Mirrors(name));
+            || (name.is_some_and(|name| rule == Attribute::Mirrors(name))
+                && !custom_name.may_be_absent());
         let suffix = attribute.map(|name| format!(".{name}")).unwrap_or_default();
         let key = format!("{}/{}", self.place.key, resource.logical_id);
         let label = format!("{}{suffix}", self.short_address(resource));

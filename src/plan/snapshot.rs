@@ -89,6 +89,8 @@ pub struct DeployedStack {
     pub updated: Option<i64>,
     pub parameters: BTreeMap<String, DeployedParameter>,
     pub outputs: BTreeMap<String, String>,
+    /// For a producer, the time since which an output has had its value, where that can be told.
+    pub outputs_since: BTreeMap<String, i64>,
     pub tags: BTreeMap<String, String>,
     pub notification_arns: Vec<String>,
     /// `None` when the answer left it out.

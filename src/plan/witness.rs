@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::change_set::{ChangeSet, Detail, Outcome, ResourceChange};
 use super::model::{Action, Fate, Impact};
+use super::nested::unsigned;
 use super::parameters::HIDDEN;
 use super::snapshot::DeployedParameter;
 use crate::template::compare::{Comparison, compare};
@@ -71,7 +72,8 @@ impl<'a> Witness<'a> {
     /// `None` when the nested stack is listed without a change set that could be made.
     pub fn child(&self, logical_id: &str) -> Option<Self> {
         match self.entry(logical_id) {
-            Some(entry) => Self::new(entry.child.as_deref()?, false),
+            Some(entry) => Self::new(entry.child.as_deref()?, false)
+                .map(|child| Self { was_misled: child.was_misled || self.was_misled, ..child }),
             None => Some(Self {
                 is_final: self.is_final,
                 was_misled: self.was_misled,
@@ -117,7 +119,7 @@ impl<'a> Witness<'a> {
         let (before, after) = (pick(&entry.before), pick(&entry.after));
         let readable = |json: Option<&Json>| {
             json.filter(|json| !holds(json, &UNRESOLVED) && !holds(json, &UNREADABLE))
-                .map(Value::literal)
+                .map(|json| unsigned(Value::literal(json)))
         };
         // A new name for the same value from another stack is reported as an edit.
         let reads_elsewhere = ["Fn::ImportValue", "Fn::GetStackOutput"]

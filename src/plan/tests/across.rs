@@ -131,3 +131,31 @@ fn a_producer_that_cannot_be_read_is_unverified() {
     assert_eq!(unverified(&plan), ["Orders: output Out of stack Base"]);
     assert_eq!(changes(&plan), ["replace? Queue"]);
 }
+
+#[test]
+fn a_generated_output_is_as_old_as_its_resource() {
+    let outputs = json!({
+        "PublishOutputRefOld1": {"Value": reference("Old")},
+        "PublishOutputFnGetAttOldVpcId2": {"Value": attribute("Old", "VpcId")},
+        "PublishOutputFnGetAttOldState3": {"Value": attribute("Old", "State")},
+        "PublishOutputRefNew4": {"Value": reference("New")},
+        "ByHand": {"Value": reference("Old")},
+    });
+    let vpc = resource("EC2::VPC", json!({}));
+    let producer =
+        fixture::template(with(stack(json!({"Old": vpc, "New": vpc})), "Outputs", outputs.clone()));
+    let touched = [("Old".into(), DEPLOYED_AT - 1), ("New".into(), DEPLOYED_AT + 1)].into();
+    let is_proved = |output: &&String| {
+        let mut world = consumer(
+            json!({"Fn::GetStackOutput": {"StackName": "Base", "OutputName": output}}),
+            false,
+        );
+        let base = world.stack("Base");
+        base.updated = Some(DEPLOYED_AT + 1);
+        base.outputs.insert((*output).clone(), "vpc-1".into());
+        base.outputs_since = crate::plan::origins::outputs_since(&producer, &touched);
+        world.last().changes.is_empty()
+    };
+    let proved: Vec<_> = outputs.as_object().unwrap().keys().filter(is_proved).collect();
+    assert_eq!(proved, ["PublishOutputRefOld1", "PublishOutputFnGetAttOldVpcId2"]);
+}

@@ -125,3 +125,11 @@ fn encoded_text_is_compared_with_plain_text_by_its_encoding() {
         ["replace? It"]
     );
 }
+
+#[test]
+fn a_name_that_may_have_been_absent_may_have_been_anything() {
+    let template =
+        |name| json!({"A": queue("a"), "B": queue(name), "It": topic(attribute("B", "QueueName"))});
+    let plan = edit(template(json!({"Fn::Novel": 1})), template(reference("A")));
+    assert_eq!(changes(&plan), ["replace? B", "update? It"]);
+}

@@ -204,3 +204,10 @@ fn the_outputs_of_a_stack_without_a_template_may_move_with_its_contents() {
     let plan = witnessed(&mut world(parent.clone(), parent), ready(listed));
     assert_eq!(changes(&plan), ["replace? It", "update A", "update A/Topic"]);
 }
+
+#[test]
+fn what_misleads_a_change_set_misleads_those_inside_it() {
+    let outer = misled([child("Inner", ready([]))]);
+    let witness = crate::plan::witness::Witness::new(&outer, false).unwrap();
+    assert!(["Inner", "Unlisted"].iter().all(|name| witness.child(name).unwrap().was_misled));
+}

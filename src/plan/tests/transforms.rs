@@ -97,3 +97,22 @@ fn a_repository_application_is_a_nested_stack_that_its_change_set_opens() {
     assert_eq!(changes(&plan_with(empty())), ["update App"]);
     assert_eq!(unverified(&plan_with(failed("no good"))), ["Orders/App: what changes inside it"]);
 }
+
+#[test]
+fn a_repository_template_goes_by_its_version_and_not_its_signed_copy() {
+    let url = |version, copy| {
+        format!(
+            "https://awsserverlessrepo-changesets-x.s3.amazonaws.com/app-{version}/{copy}.yaml?Signature=a/{copy}"
+        )
+    };
+    let app = |url: &String| {
+        stack(json!({"App": resource("CloudFormation::Stack", json!({"TemplateURL": url}))}))
+    };
+    for (version, expected) in [(1, &NOTHING[..]), (2, &["update App"])] {
+        let (old, new) = (url(1, "first"), url(version, "second"));
+        let listed = child("App", empty()).edited("TemplateURL", "Never").values(&old, &new);
+        let plan = witnessed(&mut world(app(&old), app(&new)), ready([listed]));
+        assert_eq!(changes(&plan), expected);
+        assert!(!format!("{plan:?}").contains("Signature"));
+    }
+}

@@ -192,3 +192,14 @@ fn a_failed_change_set_is_reported_beside_the_prediction() {
     );
     assert!(!plan.change_set);
 }
+
+#[test]
+fn no_alarm_is_cleared_while_drift_is_reverted() {
+    let template = stack(json!({"It": queue("a")}));
+    let mut world = world(template.clone(), template);
+    let alarm =
+        || ready([modify("It", "True").detail("QueueName", "Always", "NoModification", "Static")]);
+    assert_eq!(changes(&witnessed(&mut world, alarm())), NOTHING);
+    world.request.stacks[0].reverts_drift = true;
+    assert_eq!(changes(&witnessed(&mut world, alarm())), ["replace It"]);
+}
