@@ -56,6 +56,6 @@ impl Interrupt {
     }
 }
 
-fn interrupted(signal: Signal) -> Error {
+pub fn interrupted(signal: Signal) -> Error {
     Error::new(format!("interrupted by {signal}")).exit_code(128 + signal as u8)
 }

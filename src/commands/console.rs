@@ -1,12 +1,15 @@
 //! The terminal: the log, results on stdout, progress and prompts.
 
-use std::io::{IsTerminal, Write};
-use std::sync::{Mutex, PoisonError};
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use console::Term;
 use indicatif::{ProgressBar, ProgressStyle};
+use nix::sys::signal::Signal;
+use nix::sys::termios::{SetArg, Termios, tcgetattr, tcsetattr};
 
+use crate::cdk::interrupt::interrupted;
 use crate::cdk::settings::Settings;
 use crate::error::{Error, Result};
 use crate::report::{self, plain};
@@ -82,7 +85,7 @@ impl Console {
         }
     }
 
-    /// One typed line, trimmed. The end of input is an empty answer.
+    /// One typed line, trimmed.
     pub async fn ask(&self, question: &str) -> Result<String> {
         self.idle();
         let question = question.to_owned();
@@ -91,14 +94,34 @@ impl Console {
     }
 }
 
-/// Whole lines leave the terminal in its normal mode, so a signal has nothing to restore.
+/// A signal ends the run while a prompt still has the terminal in raw mode.
+impl Drop for Console {
+    fn drop(&mut self) {
+        if let Some(modes) = modes_before_prompt().take() {
+            let _ = tcsetattr(std::io::stdin(), SetArg::TCSANOW, &modes);
+        }
+    }
+}
+
 pub fn read_line(question: &str) -> Result<String> {
-    write(std::io::stderr(), &format!("{}: ", plain(question)))?;
-    let mut answer = String::new();
-    std::io::stdin()
-        .read_line(&mut answer)
-        .map_err(|cause| Error::stopped(format!("cannot read the answer: {cause}")))?;
-    Ok(answer.trim().to_owned())
+    let prompt = dialoguer::Input::<String>::new().with_prompt(plain(question)).allow_empty(true);
+    *modes_before_prompt() = tcgetattr(std::io::stdin()).ok();
+    let answer = prompt.interact();
+    *modes_before_prompt() = None;
+    match answer {
+        Ok(answer) => Ok(answer.trim().to_owned()),
+        // In raw mode Ctrl-C is a key, which arrives ahead of the signal that it raises.
+        Err(dialoguer::Error::IO(cause)) if cause.kind() == ErrorKind::Interrupted => {
+            Err(interrupted(Signal::SIGINT))
+        }
+        Err(cause) => Err(Error::stopped(format!("cannot read the answer: {cause}"))),
+    }
+}
+
+/// The terminal's modes, for as long as a prompt is open.
+fn modes_before_prompt() -> MutexGuard<'static, Option<Termios>> {
+    static MODES: Mutex<Option<Termios>> = Mutex::new(None);
+    MODES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub fn write_result(text: &str) -> Result<()> {

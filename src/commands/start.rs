@@ -103,6 +103,7 @@ fn show_annotations(session: &Session, synthesis: &Synthesis) -> Result<()> {
         return Ok(());
     }
     for (level, line) in validation::objections(synthesis.assembly(), &unshown)? {
+        let line = session.secrets().scrub(&line);
         match level {
             AnnotationLevel::Info => session.console.say(&line),
             AnnotationLevel::Warning | AnnotationLevel::Error => session.console.warn(&line),

@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::cdk::json_file;
 use crate::cdk::options::Table;
 use crate::error::{Error, Result};
+use crate::files::replace;
 
 /// `cdk` where a shell would run it: what leads up to it, a package runner, and the next word.
 static CDK_CALL: LazyLock<Regex> = LazyLock::new(|| {
@@ -69,7 +70,7 @@ impl Package {
                 None => member[0].to_owned(),
             }
         });
-        replace_file(&self.file, &changed).map_err(failed)
+        replace(&self.file, &changed)
     }
 }
 
@@ -81,16 +82,6 @@ fn guarded(command: &str) -> Option<String> {
         Some(_) => call[0].to_owned(),
     });
     (changed != command).then(|| changed.into_owned())
-}
-
-/// All or nothing, through any link, and with the same permissions.
-fn replace_file(file: &Path, text: &str) -> std::io::Result<()> {
-    let file = file.canonicalize()?;
-    let draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
-    std::fs::write(&draft, text)?;
-    std::fs::set_permissions(&draft, file.metadata()?.permissions())?;
-    draft.persist(file)?;
-    Ok(())
 }
 
 #[cfg(test)]
