@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::scope::Scope;
 use super::values::Key;
 use super::words::will_or_may;
-use crate::plan::model::{Change, Resource};
+use crate::plan::model::{Action, Change, Resource};
 use crate::review::{Code, Finding};
+use crate::template::compare::{Comparison, compare};
 use crate::template::spec;
 use crate::template::value::Value;
 
@@ -79,6 +80,29 @@ pub fn is_harmless(change: &Change) -> bool {
         "Custom::AWS" => property("ServiceToken").is_set() && property("Delete").is_absent(),
         other => HARMLESS.contains(&other),
     }
+}
+
+/// A bucket deployment that does not retain its objects empties the destination that it leaves.
+pub fn check_updates(scope: Scope) -> Vec<Finding> {
+    let judge = |change: &Change| {
+        let (old, new) = (change.old_properties(), change.new_properties());
+        let moves = ["DestinationBucketName", "DestinationBucketKeyPrefix"]
+            .map(|name| compare(old.get(name), new.get(name)))
+            .into_iter()
+            .max()?;
+        let retains = new.get("RetainOnDelete").is_absent() || new.get("RetainOnDelete").is_true();
+        (moves.may_differ() && !retains).then(|| {
+            let will = will_or_may(moves == Comparison::Different);
+            let message = format!("its handler {will} delete the objects at its old destination");
+            (scope.about(change, Code::CustomDelete, message))
+                .next("set retainOnDelete: true in the deploy that moves it")
+        })
+    };
+    let updates = scope.changes(&[Action::Update]);
+    updates
+        .filter(|it| it.resource_type == "Custom::CDKBucketDeployment")
+        .filter_map(judge)
+        .collect()
 }
 
 pub struct Handlers<'a> {

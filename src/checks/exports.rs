@@ -23,7 +23,9 @@ pub fn in_use(
         false => format!("{} (outside this app)", it.stack),
     }));
     let message = format!("the export {export} {event} while it is imported by {names}");
-    scope.about_stack(Code::WillFail, message).next(way_out(scope, removed, importers))
+    // The worst that comes of a doubt is a rollback.
+    let code = if certain { Code::WillFail } else { Code::Unverified };
+    scope.about_stack(code, message).next(way_out(scope, removed, importers))
 }
 
 fn way_out(scope: Scope, removed: bool, importers: &[Importer]) -> String {

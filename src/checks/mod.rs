@@ -51,6 +51,7 @@ pub fn findings(plan: &Plan, stateful: &GlobSet) -> Vec<Finding> {
             obstacles::check(scope),
             removals::check(scope, &moves),
             replacements::check(scope),
+            custom::check_updates(scope),
             names::check(scope, &vacated),
             fixed::check(scope),
             immutable::check(scope),

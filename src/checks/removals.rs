@@ -21,6 +21,12 @@ pub fn check<'a>(scope: Scope<'a>, moves: &Moves<'a>) -> Vec<Finding> {
         let holds_data = scope.holds_data(change);
         Some(if !holds_data && renewals.renews(change) {
             scope.about(change, Code::RoutineReplace, "a new one takes its place, by design")
+        } else if change.is_retained() && scope.starts_afresh() {
+            scope.about(
+                change,
+                Code::Delete,
+                "it is retained from the failed deploy, outside the stack",
+            )
         } else if change.is_retained() || custom::leaves_its_data(change) {
             orphaned(scope, change, holds_data)
         } else if holds_data {

@@ -47,3 +47,28 @@ fn switching_auto_delete_off_may_empty_the_bucket_that_stays() {
     // One loss needs one approval.
     from(&tagged, json!({})).are(&["data-loss Orders/Bucket", "delete Orders/Emptier"]);
 }
+
+#[test]
+fn some_handlers_answer_an_update_with_a_deletion() {
+    let cluster = |config| ("AWSCDK-EKS-Cluster", json!({"Config": config}));
+    let replica = |region| ("DynamoDBReplica", json!({"Region": region}));
+    let site = |prefix, retains| {
+        (
+            "CDKBucketDeployment",
+            json!({"DestinationBucketKeyPrefix": prefix, "RetainOnDelete": retains}),
+        )
+    };
+    let lost = ["data-loss Orders/It"].as_slice();
+    for ((kind, before), (_, after), expected) in [
+        (cluster(json!({"roleArn": "a"})), cluster(json!({"roleArn": "b"})), lost),
+        (cluster(json!({})), cluster(json!({"bootstrapSelfManagedAddons": false})), lost),
+        (cluster(json!({})), cluster(json!({"bootstrapSelfManagedAddons": true})), &[]),
+        (cluster(json!({"version": "1.32"})), cluster(json!({"version": "1.33"})), &[]),
+        (replica("a"), replica("b"), lost),
+        (site("a", false), site("b", false), &["custom-delete Orders/It"]),
+        (site("a", false), site("b", true), &[]),
+    ] {
+        check(json!({"It": custom(kind, before)}), json!({"It": custom(kind, after)}))
+            .are(expected);
+    }
+}

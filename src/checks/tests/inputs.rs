@@ -83,7 +83,7 @@ fn every_obstacle_is_a_finding_with_its_facts() {
         (Obstacle::SsmSecure { address: address(), name: name() }, Code::WillFail, "SecureString"),
         (
             Obstacle::ExportInUse { export: text("X"), removed: false, certain: false, importers },
-            Code::WillFail,
+            Code::Unverified,
             "X may change",
         ),
         (Obstacle::ImportMissing { export: text("X") }, Code::WillFail, "it imports X"),

@@ -202,7 +202,7 @@ fn a_stack_that_starts_afresh_meets_only_the_names_that_it_retains() {
     let named = || resource(QUEUE, json!({"QueueName": "jobs"}));
     for (queue, expected) in [
         (named(), ["data-loss Orders/Queue", "delete Orders"].as_slice()),
-        (retained(named()), &["will-fail Orders/Queue", "delete Orders", "orphan Orders/Queue"]),
+        (retained(named()), &["will-fail Orders/Queue", "delete Orders", "delete Orders/Queue"]),
     ] {
         let app = json!({"Resources": {"Queue": queue}});
         let mut world = World::default();

@@ -40,7 +40,7 @@ fn of_custom_resource(resource_type: &str, name: &str) -> Attribute {
         ("Custom::AWSCDKCfnJson" | "Custom::AWSCDKCfnJsonStringify", "Value") => {
             Follows(&["Value"])
         }
-        ("Custom::AWSCDK-EKS-Cluster", _) => Follows(&["Config"]),
+        ("Custom::AWSCDK-EKS-Cluster", _) => Stable,
         _ => Volatile,
     }
 }

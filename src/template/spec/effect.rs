@@ -53,10 +53,10 @@ impl Impact {
 }
 
 pub fn effect(resource_type: &str, edit: &Edit) -> Effect {
-    if resource_type == CDK_METADATA || is_custom(resource_type) {
+    let ruled: Vec<_> = rules::of(resource_type).collect();
+    if resource_type == CDK_METADATA || (is_custom(resource_type) && ruled.is_empty()) {
         return Impact::InPlace.plain();
     }
-    let ruled: Vec<_> = rules::of(resource_type).collect();
     let unruled = |path: &&str| !ruled.iter().any(|(ruled, _)| rules::covers(ruled, path));
     let facts = table::facts(resource_type);
     let replacing = facts.replacing.iter().copied().filter(unruled);

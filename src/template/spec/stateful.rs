@@ -99,7 +99,8 @@ pub fn holds_data(resource_type: &str, properties: &Value) -> bool {
     let shares_data = resource_type == "AWS::RDS::DBInstance"
         && ["DBClusterIdentifier", "SourceDBInstanceIdentifier"]
             .iter()
-            .any(|source| properties.get(source).is_set());
+            .map(|source| properties.get(source))
+            .any(|source| source.is_set() && !source.may_be_absent());
     is_stateful(resource_type) && !shares_data
 }
 

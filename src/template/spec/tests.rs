@@ -27,7 +27,7 @@ fn change(short_type: &str, property: &str, before: Json, after: Json, policy: &
 #[test]
 fn the_table_is_sorted_and_holds_every_type_that_we_name() {
     assert!(table::types().is_sorted());
-    let named = (rules::entries().map(|entry| entry.0))
+    let named = (rules::entries().map(|entry| entry.0).filter(|name| !is_custom(name)))
         .chain(names::NAMES.iter().map(|entry| entry.0))
         .chain(
             [stateful::ALSO_STATEFUL, stateful::HOLD_NOTHING, stateful::WITH_SNAPSHOTS].concat(),

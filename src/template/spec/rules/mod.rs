@@ -4,6 +4,7 @@
 //! resource handlers. A rule replaces every flag of the table at its path and below.
 
 mod compute;
+mod custom;
 mod outdated;
 mod rds;
 mod stores;
@@ -37,7 +38,11 @@ pub(super) fn of(resource_type: &str) -> impl Iterator<Item = (&'static str, Rul
 pub(super) fn entries() -> impl Iterator<Item = Entry> {
     let in_place: Rule = |_| Impact::InPlace.plain();
     let outdated = outdated::FLAGS.iter().map(move |&(kind, paths)| (kind, paths, in_place));
-    [rds::RULES, stores::RULES, compute::RULES].into_iter().flatten().copied().chain(outdated)
+    [rds::RULES, stores::RULES, compute::RULES, custom::RULES]
+        .into_iter()
+        .flatten()
+        .copied()
+        .chain(outdated)
 }
 
 /// Whether `path` is `ruled` or lies below it.

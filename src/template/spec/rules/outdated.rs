@@ -25,6 +25,7 @@ pub(super) const FLAGS: &[(&str, &str)] = &[
     ("AWS::ElastiCache::User", "Engine"),
     ("AWS::ElastiCache::UserGroup", "Engine"),
     ("AWS::FIS::ExperimentTemplate", "Tags"),
+    ("AWS::HealthLake::FHIRDatastore", "DatastoreName IdentityProviderConfiguration"),
     ("AWS::ImageBuilder::Component", "Tags"),
     ("AWS::ImageBuilder::ContainerRecipe", "Tags"),
     ("AWS::ImageBuilder::Image", "Tags"),

@@ -59,6 +59,7 @@ pub(super) const RULES: &[Entry] = &[
         let impact = if case.before.items().iter().all(kept) { InPlace } else { MayReplace };
         impact.because("Keyspaces can add a column in place, but not change or drop one")
     }),
+    ("AWS::DSQL::Cluster", "Source", |_| Replaces.plain()),
     ("AWS::CodeCommit::Repository", "Triggers", |_| {
         InPlace.because("CodeCommit sets triggers in place")
     }),
