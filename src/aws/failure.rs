@@ -55,6 +55,10 @@ impl Failure {
         self.code.as_deref().is_some_and(is_expiry)
     }
 
+    pub fn is_throttled(&self) -> bool {
+        self.code.as_deref().is_some_and(is_throttling)
+    }
+
     /// CloudFormation has one code for many answers, and tells them apart in words.
     pub fn says(&self, words: &str) -> bool {
         self.is("ValidationError") && self.reason.contains(words)
@@ -101,6 +105,10 @@ fn is_expiry(code: &str) -> bool {
     code.starts_with("ExpiredToken")
 }
 
+fn is_throttling(code: &str) -> bool {
+    code.starts_with("Throttling") || code == "SlowDown"
+}
+
 fn next_step(action: &str, code: Option<&str>) -> String {
     match code {
         None => "check the network, and any proxy, CA bundle or AWS_ENDPOINT_URL setting".into(),
@@ -115,7 +123,7 @@ fn next_step(action: &str, code: Option<&str>) -> String {
             | "InvalidSignatureException"
             | "SignatureDoesNotMatch",
         ) => "check your AWS credentials, and that the region is enabled for the account".into(),
-        Some(code) if code.starts_with("Throttling") => {
+        Some(code) if is_throttling(code) => {
             "run again when the account is less busy, or raise AWS_MAX_ATTEMPTS".into()
         }
         Some(code) if code.starts_with("Validation") => {

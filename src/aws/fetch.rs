@@ -12,6 +12,7 @@ use super::session::Session;
 use super::{Aws, Target, ssm, stacks};
 use crate::error::{Error, Result};
 use crate::plan::snapshot::{DeployedStack, Env, Fact, Need, Snapshot, Stage};
+use crate::template::model::Template;
 
 /// Puts one answer in its place.
 type Entry = Box<dyn FnOnce(&mut Snapshot) + Send>;
@@ -19,7 +20,8 @@ type Entry = Box<dyn FnOnce(&mut Snapshot) + Send>;
 impl Aws {
     /// A stack's status and outputs, without its template.
     pub async fn describe(&self, target: &Target, name: &str) -> Result<Option<DeployedStack>> {
-        Ok(stacks::stack(&*self.reader(target).await?, name).await?)
+        let read = |session: Arc<Session>| async move { stacks::stack(&session, name).await };
+        Ok(self.read_stacks(target, read).await?)
     }
 
     /// Reads every need at once, each only once, whether or not the snapshot already has it.
@@ -55,14 +57,14 @@ impl Aws {
     async fn read(&self, target: &Target, need: Need) -> Result<Entry> {
         Ok(match need {
             Need::Stack(env, name) => {
-                let session = self.reader_in(target, &env).await?;
-                let stack = stacks::stack(&session, &name).await?.map(Arc::new);
+                let mut target = way_to(target, &env);
+                target.env.clone_from(&env);
+                let stack = self.describe(&target, &name).await?.map(Arc::new);
                 let mut template = None;
                 if let Some(stack) =
                     stack.as_ref().filter(|stack| stack.status != stacks::IN_REVIEW)
                 {
-                    let original =
-                        stacks::template(&session, &stack.arn, None, Stage::Original).await?;
+                    let original = self.template(&target, &stack.arn, Stage::Original).await?;
                     template = Some(((stack.arn.clone(), Stage::Original), Arc::new(original)));
                 }
                 Box::new(|snapshot| {
@@ -71,14 +73,16 @@ impl Aws {
                 })
             }
             Need::Template { stack_arn, stage } => {
-                let session = self.reader(target).await?;
-                let template = Arc::new(stacks::template(&session, &stack_arn, None, stage).await?);
+                let template = Arc::new(self.template(target, &stack_arn, stage).await?);
                 Box::new(move |snapshot| {
                     snapshot.templates.extend([((stack_arn, stage), template)])
                 })
             }
             Need::Resources { stack_arn } => {
-                let resources = stacks::resources(&*self.reader(target).await?, &stack_arn).await?;
+                let arn = &stack_arn;
+                let read =
+                    |session: Arc<Session>| async move { stacks::resources(&session, arn).await };
+                let resources = self.read_stacks(target, read).await?;
                 Box::new(|snapshot| snapshot.resources.extend([(stack_arn, resources)]))
             }
             // A role named by `Fn::GetStackOutput` trusts the execution role, not the caller.
@@ -114,6 +118,13 @@ impl Aws {
                 Box::new(|snapshot| snapshot.importers.extend([((env, export), importers)]))
             }
         })
+    }
+
+    async fn template(&self, target: &Target, arn: &str, stage: Stage) -> Answer<Template> {
+        let read = |session: Arc<Session>| async move {
+            stacks::template(&session, arn, None, stage).await
+        };
+        self.read_stacks(target, read).await
     }
 
     async fn read_parameters(

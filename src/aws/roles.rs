@@ -22,6 +22,22 @@ impl Aws {
         self.in_account(target, [target.lookup_role.as_ref(), deploy_role]).await
     }
 
+    /// Reads CloudFormation, as the deploy role if a trimmed lookup role is denied.
+    pub(super) async fn read_stacks<T, F: Future<Output = Answer<T>>>(
+        &self,
+        target: &Target,
+        read: impl Fn(Arc<Session>) -> F,
+    ) -> Answer<T> {
+        let reader = self.reader(target).await?;
+        match read(Arc::clone(&reader)).await {
+            Err(denial) if denial.is_denied() => match self.deployer(target).await {
+                Ok(deployer) if !Arc::ptr_eq(&deployer, &reader) => read(deployer).await,
+                _ => Err(denial),
+            },
+            answer => answer,
+        }
+    }
+
     /// For reading SSM, which the deploy role may not.
     pub(super) async fn parameter_reader(&self, target: &Target) -> Result<Arc<Session>> {
         self.in_account(target, [target.lookup_role.as_ref(), None]).await

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use aws_config::BehaviorVersion;
 use aws_config::identity::IdentityCache;
@@ -30,6 +30,8 @@ const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(15);
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(32);
 /// As many as cdk makes.
 const DEFAULT_ATTEMPTS: u32 = 7;
+/// About as long as cdk waits for a throttle to lift.
+const THROTTLE_PATIENCE: Duration = Duration::from_secs(60);
 /// Several times more than any listing that AWS's quotas allow.
 const MAX_PAGES: usize = 300;
 
@@ -38,6 +40,8 @@ pub struct Sdk {
     pub settings: Settings,
     pub http: SharedHttpClient,
     pub retries: RetryConfig,
+    /// Zero when the user has set the number of attempts.
+    throttle_patience: Duration,
     pacer: Pacer,
 }
 
@@ -48,7 +52,9 @@ impl Sdk {
             .with_max_attempts(attempts.unwrap_or(DEFAULT_ATTEMPTS).max(1))
             .with_initial_backoff(Duration::from_millis(200))
             .with_max_backoff(Duration::from_secs(4));
-        Self { http: http::client(&settings), settings, retries, pacer: Pacer::default() }
+        let throttle_patience = attempts.map_or(THROTTLE_PATIENCE, |_| Duration::ZERO);
+        let (http, pacer) = (http::client(&settings), Pacer::default());
+        Self { http, settings, retries, throttle_patience, pacer }
     }
 }
 
@@ -147,6 +153,7 @@ impl Session {
         E: ProvideErrorMetadata + std::error::Error + 'static,
     {
         let mut may_renew = self.keys.is_renewable();
+        let started = Instant::now();
         loop {
             self.keys.sdk.pacer.turn(action, &self.account, &self.region).await;
             // Before the call's clock starts: renewal may wait for a person.
@@ -160,6 +167,9 @@ impl Session {
                 "{action} {subject}: {}",
                 failure.code.as_deref().unwrap_or("no answer")
             );
+            if failure.is_throttled() && started.elapsed() < self.keys.sdk.throttle_patience {
+                continue;
+            }
             if !(failure.is_expired() && std::mem::take(&mut may_renew)) {
                 return Err(failure);
             }

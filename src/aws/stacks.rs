@@ -43,7 +43,11 @@ fn deployed(stack: &Stack) -> DeployedStack {
             .iter()
             .filter_map(|o| pair(o.output_key(), o.output_value()))
             .collect(),
-        tags: stack.tags().iter().filter_map(|tag| pair(tag.key(), tag.value())).collect(),
+        tags: (stack.tags().iter())
+            .filter_map(|tag| pair(tag.key(), tag.value()))
+            // AWS's own, which no deploy can set or remove.
+            .filter(|(key, _)| !key.starts_with("aws:"))
+            .collect(),
         notification_arns: stack.notification_arns().to_vec(),
         outputs_since: BTreeMap::new(),
         termination_protection: stack.enable_termination_protection,

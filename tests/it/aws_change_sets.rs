@@ -240,7 +240,14 @@ fn a_failed_change_set_comes_with_its_children_and_details() {
     };
 
     let root = Visit::new(&p).read("ours", true).unwrap();
-    assert_eq!(root.outcome, failed("Nested change set failed", &["hook Org::Guard failed: no"]));
+    let details = [
+        "hook Org::Guard failed: no",
+        "invalid: AWS::EarlyValidation",
+        "invalid: name taken (at /Resources/Queue)",
+        "pending: the change set is CREATE_PENDING",
+        "gone: the nested change set does not exist",
+    ];
+    assert_eq!(root.outcome, failed("Nested change set failed", &details));
     let outcomes: Vec<_> =
         root.changes.into_iter().map(|change| change.child.unwrap().outcome).collect();
     assert_eq!(

@@ -90,7 +90,7 @@ fn a_fault_is_an_error_or_a_failed_fact_and_one_that_passes_is_retried() {
     p.set_env("AWS_MAX_ATTEMPTS", "2");
     let stack = synthesize(&p);
     for (fault, words, attempts) in [
-        (Fault::AccessDenied, "AccessDenied: User is not authorized", 1),
+        (Fault::AccessDenied, "AccessDenied: User is not authorized", 2),
         (Fault::Throttling, "Throttling: Rate exceeded", 2),
         (Fault::ServerError, "InternalFailure", 2),
         (Fault::DroppedConnection, "connection", 2),
@@ -176,4 +176,27 @@ fn one_forbidden_or_omitted_parameter_does_not_spoil_its_batch() {
     p.proxy.on(When::cdkx("GetParameters").mentioning("/omitted"), |call| call.answer("{}"));
     let names = ["/open", "/closed", "/omitted"].map(String::from);
     assert_eq!(read_ssm(&Visit::new(&p), &names), ["value", "failed", "failed"]);
+}
+
+#[test]
+fn a_throttle_is_waited_out_beyond_the_usual_attempts() {
+    let p = deployed_orders();
+    let visit = Visit::new(&p);
+    p.proxy.inject(When::cdkx("DescribeStacks").times(7), Fault::Throttling);
+    visit.read_stack().unwrap();
+    assert_eq!(signers(&p, "DescribeStacks").len(), 8);
+}
+
+#[test]
+fn the_tags_that_aws_adds_are_left_out() {
+    let p = deployed_orders();
+    p.proxy.on(When::cdkx("DescribeStacks"), |call| {
+        let tag = |key| format!("<member><Key>{key}</Key><Value>x</Value></member>");
+        let tags = format!("<Tags>{}{}</Tags>", tag("aws:servicecatalog:id"), tag("team"));
+        let stack = format!("<Stacks><member><StackId>Orders</StackId>{tags}</member></Stacks>");
+        call.answer(&stack)
+    });
+    let snapshot = Visit::new(&p).read_stack().unwrap();
+    let stack = snapshot.stacks.into_values().flatten().next().unwrap();
+    assert_eq!(stack.tags.keys().collect::<Vec<_>>(), ["team"]);
 }

@@ -201,3 +201,16 @@ fn the_partition_is_the_callers() {
     assert_eq!(target.env.partition, "aws-cn");
     assert!(target.execution_role_arn.unwrap().starts_with("arn:aws-cn:iam::"));
 }
+
+#[test]
+fn what_a_trimmed_lookup_role_may_not_read_is_read_as_deploy_unless_read_only() {
+    let p = deployed_orders();
+    let is_lookup = |call: &crate::support::Call| call.bootstrap_role() == Some("lookup");
+    p.proxy.inject(When::cdkx("GetTemplate").only_if(is_lookup), Fault::AccessDenied);
+    Visit::new(&p).read_stack().unwrap();
+    assert_eq!(signers(&p, "GetTemplate"), ["lookup", "deploy"]);
+
+    let read_only = connect_with(&p, Options { read_only: true, ..Options::default() });
+    let error = Visit::of(read_only, synthesize(&p)).read_stack().err().unwrap();
+    assert!(error.message.contains("AccessDenied"), "{error}");
+}

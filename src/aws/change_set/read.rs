@@ -81,6 +81,7 @@ impl Reader<'_> {
             let (template, changes) = tokio::try_join!(template, changes)?;
             if let Outcome::Failed { details, .. } = &mut outcome {
                 *details = failure_details(session, &stack_arn, &arn).await;
+                details.extend(changes.iter().flat_map(nested_failures));
             }
             let processed_template = template.map(Arc::new);
             Ok(ChangeSet { arn, stack_arn, outcome, parameters, changes, processed_template })
@@ -206,6 +207,16 @@ fn detail(detail: &sdk::ResourceChangeDetail) -> Detail {
         evaluation: word(detail.evaluation()),
         source: word(detail.change_source()),
         causing_entity: detail.causing_entity.clone(),
+    }
+}
+
+/// A parent's own reason only says that a nested change set failed.
+fn nested_failures(change: &ResourceChange) -> Vec<String> {
+    match change.child.as_ref().map(|child| &child.outcome) {
+        Some(Outcome::Failed { reason, details }) => (std::iter::once(reason).chain(details))
+            .map(|line| format!("{}: {line}", change.logical_id))
+            .collect(),
+        _ => Vec::new(),
     }
 }
 

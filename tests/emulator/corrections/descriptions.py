@@ -95,7 +95,9 @@ def describe_change_set(stock: Handler, request: Request) -> Response:
         for described, entry in zip(members, change_set["Changes"], strict=True):
             change = entry["ResourceChange"]
             put(described, "ChangeSetId", change.get("ChangeSetId"))
-            if argument(request, "IncludePropertyValues") == "true":
+            if argument(request, "IncludePropertyValues") == "true" and (
+                "_before" in change or "_after" in change
+            ):
                 add_property_values(described, change)
         if time.monotonic() < change_set["_ready_at"]:
             put(result, "Status", "CREATE_IN_PROGRESS")
