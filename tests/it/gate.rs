@@ -46,7 +46,7 @@ fn an_emptied_stack_is_planned_as_its_deletion() {
 
     p.cdkx(&["deploy", "--yes"]).exits(3).says("the whole stack is deleted").says("data-loss");
     p.cdkx(&["deploy", "--no-execute"]).exits(3);
-    let execution = p.cdkx(&["deploy", "--method", "execute-change-set", "--yes"]);
+    let execution = p.cdkx(&["deploy", "Orders", "--method", "execute-change-set", "--yes"]);
     execution.exits(1).says("cdk would delete it");
     assert_untouched(&p);
 

@@ -126,7 +126,7 @@ fn a_second_deploy_shows_no_difference() {
     p.deploy_directly_with(&[("Hidden", "hush-hush"), ("Size", "small")]);
     let is_quiet = |more: &[&str]| {
         let run = p.cdkx(&[&["deploy", "--safe"], more].concat()).succeeds();
-        run.says("(no changes)").never_says("[~]").never_says("hush-hush");
+        run.says("There were no differences").says("(no changes)").never_says("hush-hush");
     };
 
     is_quiet(&[]);

@@ -37,6 +37,8 @@ pub fn edit(p: &Project, stacks: Value) {
     let mut synth = p.command("node", &["app.js"]);
     synth
         .env("CDK_OUTDIR", p.path("ready"))
+        // The newest that the old CLI reads too.
+        .env("CDK_CLI_ASM_VERSION", "53.0.0")
         .env("CDK_CONTEXT_JSON", context.to_string())
         .env("CDK_DEFAULT_ACCOUNT", &p.account.id)
         .env("CDK_DEFAULT_REGION", &p.account.region);

@@ -1,5 +1,6 @@
 //! The runs of the real `cdk deploy` for one stack of the approved assembly.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use crate::aws::Target;
@@ -159,7 +160,10 @@ impl<'a> RealCdk<'a> {
     /// The user's own method. `overrides_skip` is for inputs that moved where cdk does not look.
     pub async fn deploy(&self, overrides_skip: bool, is_answered: bool) -> Result<()> {
         let call = if overrides_skip { self.shaped().set("force", "true") } else { self.shaped() };
-        self.deploy_with(call, is_answered).await
+        // cdk can prompt only if its stdout stays a terminal, even while its log is masked.
+        let is_one_screen = self.session.console.is_interactive && std::io::stdout().is_terminal();
+        let streams = if is_one_screen { Streams::StdoutToStderr } else { Streams::Inherit };
+        self.deploy_with(call.streams(streams), is_answered).await
     }
 
     async fn deploy_with(&self, call: Call, is_answered: bool) -> Result<()> {

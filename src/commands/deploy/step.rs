@@ -43,6 +43,7 @@ impl Step<'_> {
             self.discard(early).await;
             return Ok(Done::Skipped);
         }
+        self.introduce();
         busy(session, &format!("Checking {} again", self.planned().id));
         let mut standing = Standing::new(session, approved, position);
         let mut now = approved.survey.afresh(session, position).await?;
@@ -83,6 +84,18 @@ impl Step<'_> {
         match self.session.unless_interrupted(described).await {
             Ok(stack) => Ok(stack.map(Arc::new)),
             Err(error) => Err(error.context(format!("cannot read the outputs of {}", plan.id))),
+        }
+    }
+
+    /// cdk gets one stack at a time, so its own count is always 1 of 1.
+    fn introduce(&self) {
+        let count = |stacks: &[StackPlan]| stacks.iter().filter(|plan| !self.skips(plan)).count();
+        let stacks = &self.approved.review.plan.stacks;
+        let (number, total) = (count(&stacks[..=self.position]), count(stacks));
+        if total > 1 {
+            self.session
+                .console
+                .say(&format!("\n{} (stack {number} of {total})", self.planned().id));
         }
     }
 
