@@ -12,6 +12,10 @@ pub async fn run(session: &Session) -> Result<u8> {
         )
         .hint("run `cdkx deploy` after each change"));
     }
+    if session.flags.plan.is_some() {
+        return Err(Error::stopped("watch deploys every change, so it cannot keep to --plan")
+            .hint("deploy without --watch"));
+    }
     if session.policy.has_deny_rule() {
         let synthesis =
             freshness::synthesize(session, Choices { keep_all: true, ..Choices::default() })

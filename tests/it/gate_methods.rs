@@ -99,12 +99,26 @@ fn express_counts_as_no_rollback_and_options_reach_the_change_set() {
     p.cdkx(&["deploy", "--express", "--allow", "**"]).exits(3).says("while rollback is off");
     assert_untouched(&p);
 
-    let options = ["--express", "--rollback", "--revert-drift", "--import-existing-resources"];
+    let options = ["--express", "--rollback", "--revert-drift"];
     p.cdkx(&[&["deploy", "--allow", "**"], &options[..]].concat()).succeeds();
     let made = p.proxy.calls(When::cdk("CreateChangeSet"));
-    let sent = ["DeploymentConfig.Mode", "DeploymentMode", "ImportExistingResources"];
-    assert_eq!(sent.map(|name| made[0].param(name)), ["EXPRESS", "REVERT_DRIFT", "true"]);
+    let sent = ["DeploymentConfig.Mode", "DeploymentMode"];
+    assert_eq!(sent.map(|name| made[0].param(name)), ["EXPRESS", "REVERT_DRIFT"]);
     assert_eq!((made.len(), p.account.queues()), (1, vec!["orders-2".to_owned()]));
+}
+
+#[test]
+fn an_existing_resource_is_planned_as_an_import() {
+    let p = deployed(json!({"Orders": topic("x")}));
+    p.account.json("sqs", "AmazonSQS.CreateQueue", json!({"QueueName": "theirs"}));
+    let mut both = queue("theirs");
+    both["Resources"]["Queue"]["DeletionPolicy"] = "Retain".into();
+    both["Resources"]["Topic"] = topic("x")["Resources"]["Topic"].take();
+    edit(&p, json!({"Orders": both}));
+
+    let run = p.cdkx(&["deploy", "--safe", "--import-existing-resources"]).succeeds();
+    run.says("1 to import").never_says("no longer as planned");
+    assert!(p.account.resources("Orders")["Queue"].ends_with("/theirs"));
 }
 
 #[test]
@@ -121,6 +135,7 @@ fn a_hotswap_is_refused_under_safe_and_otherwise_planned_without_a_change_set() 
 #[test]
 fn watch_is_refused_under_safe_or_a_deny_rule_and_otherwise_says_it_is_unguarded() {
     let p = undeployed(json!({"Orders": topic("x")}));
+    p.cdkx(&["deploy", "--watch", "--plan", "plan.json"]).exits(3).says("cannot keep to --plan");
     p.write("cdkx.toml", "safe = true");
     p.cdkx(&["watch"]).exits(3).says("without a plan");
     p.write("cdkx.toml", "[[rule]]\nstack = \"Orders\"\nverdict = \"deny\"\n");

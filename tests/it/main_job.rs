@@ -62,16 +62,24 @@ fn a_new_ssm_path_in_the_code_is_deployed_where_cdk_keeps_the_old() {
     p.cdk(&["deploy"]).succeeds();
     assert_eq!(p.account.ssm("/copy").unwrap(), "old");
 
-    // cdk's deploy has made the new path the default, so the old one now looks like an override.
-    p.cdkx(&["deploy", "--safe", "--app", "cdk.out"]).exits(3).says("stale-parameter");
-    let asking = p.terminal(&["deploy", "--app", "cdk.out"]).wait_for("(r/k/s)");
-    asking.send_line("r").finish().succeeds();
+    p.cdkx(&["deploy", "--safe", "--app", "cdk.out"]).succeeds().says("/old → /new");
     assert_eq!(p.account.ssm("/copy").unwrap(), "new");
-
-    p.app(&app("/old"));
-    p.cdkx(&["deploy", "--safe"]).succeeds();
-    assert_eq!(p.account.ssm("/copy").unwrap(), "old");
     p.account.assert_nothing_left_behind();
+}
+
+#[test]
+fn an_ssm_path_that_cdk_has_long_kept_follows_the_code_when_asked_to() {
+    let read = json!({"Label": {"Type": "AWS::SSM::Parameter::Value<String>", "Default": "/new"}});
+    let p = undeployed(json!({"Orders": with(topic(json!({"Ref": "Label"})), "Parameters", read)}));
+    p.account.put_ssm("/old", "old");
+    p.account.put_ssm("/new", "new");
+    p.deploy_directly_with(&[("Label", "/old")]);
+
+    p.cdkx(&["deploy", "--safe"]).exits(3).says("stale-parameter");
+    for (answer, path) in [("k", "/old"), ("r", "/new")] {
+        p.terminal(&["deploy"]).wait_for("(r/k/s)").send_line(answer).finish().succeeds();
+        assert_eq!(p.account.parameters("Orders")["Label"], path);
+    }
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! The runs of the real `cdk deploy` for one stack of the approved assembly.
 
+use std::collections::BTreeMap;
+use std::fs::Permissions;
 use std::io::IsTerminal;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use crate::aws::Target;
@@ -25,6 +28,8 @@ pub struct RealCdk<'a> {
     id: String,
     name: String,
     target: Target,
+    /// The values that cdk would send of its own accord.
+    given: BTreeMap<String, String>,
     sendings: Sendings,
     resets_all: bool,
     creates_stack: bool,
@@ -74,6 +79,7 @@ impl<'a> RealCdk<'a> {
             id: desired.id.clone(),
             name: desired.name.clone(),
             target: survey.targets[position].clone(),
+            given: desired.parameters.clone(),
             sendings: prediction.sendings.clone(),
             resets_all: !previous.is_empty()
                 && previous.values().all(|previous| *previous == PreviousParameters::Reset),
@@ -92,11 +98,8 @@ impl<'a> RealCdk<'a> {
         );
         let name = previews.begin(&self.target, &self.name, self.creates_stack);
         // Its log would report a success and the old outputs, before anything is approved.
-        let streams = if self.session.invocation.count("verbose") > 0 {
-            Streams::StdoutToStderr
-        } else {
-            Streams::Capture
-        };
+        let is_verbose = self.session.invocation.count("verbose") > 0;
+        let streams = if is_verbose { self.log_streams() } else { Streams::Capture };
         let call = self
             .shaped()
             .without(&["execute"])
@@ -149,10 +152,7 @@ impl<'a> RealCdk<'a> {
             .set("change-set-name", &prepared.change_set.arn)
             // In this mode cdk would look for log groups to follow, as if it were watching.
             .set("logs", "false");
-        // Outside CI, stdout is for the stack's ARN, which cdk does not put there in this mode.
-        let streams =
-            if self.session.settings.ci { Streams::Inherit } else { Streams::StdoutToStderr };
-        self.deploy_with(call.streams(streams), is_answered).await?;
+        self.deploy_with(call.streams(self.log_streams()), is_answered).await?;
         prepared.own_name.iter().for_each(|name| self.session.previews.forget(name));
         Ok(())
     }
@@ -174,8 +174,9 @@ impl<'a> RealCdk<'a> {
 
     async fn run(&self, call: Call) -> Result<crate::cdk::process::Finished> {
         // Each run would overwrite the user's file with its own stack's outputs alone.
-        let scratch = tempfile::tempdir()
-            .map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
+        let scratch =
+            (tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir())
+                .map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
         let outputs: PathBuf = scratch.path().join("outputs.json");
         let call = self.session.with_credentials(call.set("outputs-file", outputs)).await?;
         let secrets = self.session.secrets().clone();
@@ -186,17 +187,25 @@ impl<'a> RealCdk<'a> {
         self.session.cdk_on(self.assembly, "deploy").words([exact_pattern(&self.id)])
     }
 
+    /// Outside CI, stdout is for the stack's ARN, which cdk does not put there in two steps.
+    fn log_streams(&self) -> Streams {
+        if self.session.settings.ci { Streams::Inherit } else { Streams::StdoutToStderr }
+    }
+
     /// With the parameters of the plan.
     fn shaped(&self) -> Call {
+        let call = self.base().set("previous-parameters", (!self.resets_all).to_string());
         let values = self.sendings.iter().filter_map(|(key, sending)| match sending {
             Sending::DefaultInstead(_) if self.resets_all => None,
-            Sending::Given(value) | Sending::DefaultInstead(value) => {
-                Some(format!("{}:{key}={value}", self.name))
-            }
+            Sending::Given(value) | Sending::DefaultInstead(value) => Some((key, value)),
             Sending::Previous | Sending::Nothing => None,
         });
-        self.base()
-            .set_all("parameters", values)
-            .set("previous-parameters", (!self.resets_all).to_string())
+        let values: BTreeMap<_, _> = values.collect();
+        // What came by CDK_PARAMETERS stays off the command line, which others can read.
+        if values.iter().map(|(key, value)| (*key, *value)).eq(&self.given) {
+            return call;
+        }
+        let assign = |(key, value)| format!("{}:{key}={value}", self.name);
+        call.set_all("parameters", values.into_iter().map(assign))
     }
 }

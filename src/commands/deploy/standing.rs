@@ -36,12 +36,13 @@ impl<'a> Standing<'a> {
         let differences = saved::unapproved(&self.plan, &plan.stacks[0]);
         let has_moved = !differences.is_empty();
         // A new stack's transforms are first expanded by this change set.
-        let is_first_expansion =
-            self.plan.action == StackAction::Create && now.predictions()[0].wants_processed;
-        if has_moved && self.is_strict && !is_first_expansion {
-            return Err(not_as_reviewed(session, &differences));
-        }
-        if has_moved {
+        let is_first_expansion = self.plan.action == StackAction::Create
+            && now.predictions()[0].wants_processed
+            && has_same_inputs(&self.plan, &plan.stacks[0]);
+        if has_moved && !is_first_expansion {
+            if self.is_strict {
+                return Err(not_as_reviewed(session, &differences));
+            }
             // An answer was given to the plan as a whole.
             self.findings.clear();
             let (id, differences) = (&self.plan.id, differences.join("\n  "));
@@ -71,4 +72,10 @@ impl<'a> Standing<'a> {
         let level = gate::require_approval(self.session)?;
         Ok(backstop::is_answered(level, &self.plan, &self.findings, self.is_strict))
     }
+}
+
+/// What was unknown then, or was not seen before the expansion, does not count.
+fn has_same_inputs(then: &StackPlan, now: &StackPlan) -> bool {
+    let mut known = then.basis.desired.iter().filter(|(_, value)| value.is_some());
+    known.all(|(name, value)| now.basis.desired.get(name) == Some(value))
 }
