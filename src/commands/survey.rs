@@ -12,7 +12,7 @@ use crate::cdk::arguments::Command;
 use crate::cdk::artifact::StackArtifact;
 use crate::error::{Error, Result};
 use crate::plan::change_set::{ChangeSet, Outcome};
-use crate::plan::model::{Obstacle, StackAction, StackPlan};
+use crate::plan::model::{Action, Obstacle, StackAction, StackPlan};
 use crate::plan::parameters::Sending;
 use crate::plan::request::Request;
 use crate::plan::snapshot::{Need, Snapshot};
@@ -183,6 +183,11 @@ impl Survey {
             for (position, preview) in positions.drain(..).zip(previews) {
                 let id = self.artifacts[position].id.clone();
                 match preview {
+                    Ok(ChangeSet { outcome: Outcome::Failed { reason, .. }, .. })
+                        if self.is_premature(position, &reason) =>
+                    {
+                        self.unwitnessed.insert(id, Error::new(reason));
+                    }
                     Ok(change_set) => drop(self.request.change_sets.insert(id, change_set)),
                     Err(error) if is_deploy && is_blind(&self.predictions()[position]) => {
                         return Err(error.context(format!("cannot make a change set for {id}")));
@@ -264,6 +269,17 @@ impl Survey {
         let (change_set, ()) = join(Box::pin(made), self.sweep(session, position)).await;
         Box::pin(session.previews.discard(session, &name)).await;
         change_set
+    }
+
+    /// Whether a change set of ours may have failed only because it was made ahead of its turn.
+    fn is_premature(&self, position: usize, reason: &str) -> bool {
+        let mut earlier = self.predictions()[..position].iter().flat_map(|it| &it.plan.changes);
+        let name_may_be_freed = reason.contains("ResourceExistenceCheck")
+            && earlier.any(|change| change.action >= Action::Replace);
+        // We publish templates alone, and a transform or a nested stack can read any file.
+        let lacks_a_file = self.artifacts[position].has_other_assets
+            && ["S3 error", "S3 object"].iter().any(|words| reason.contains(words));
+        name_may_be_freed || lacks_a_file
     }
 
     async fn load_siblings(&mut self, session: &Session) -> Result<()> {

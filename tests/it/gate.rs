@@ -191,6 +191,23 @@ fn a_later_stack_that_is_busy_or_fails_validation_stops_the_first() {
 }
 
 #[test]
+fn a_name_that_an_earlier_stack_frees_is_no_failure() {
+    let p = deployed(json!({"First": failing(topic("x")), "Second": after("First", topic("x"))}));
+    edit(&p, json!({"First": topic("x"), "Second": after("First", failing(topic("x")))}));
+    p.proxy.on(When::cdkx("DescribeChangeSet").mentioning("Second").times(1), |call| {
+        call.answer(
+            "<ChangeSetId>second</ChangeSetId><Status>FAILED</Status>\
+             <StatusReason>[AWS::EarlyValidation::ResourceExistenceCheck]</StatusReason>",
+        )
+    });
+    p.proxy.on(When::cdkx("DescribeEvents"), |call| call.answer(""));
+
+    let run = p.cdkx(&["deploy", "--all", "--allow", "First/Taken"]).succeeds();
+    run.says("unverified").never_says("will-fail");
+    assert_eq!(p.account.resources("Second")["Taken"], "/taken");
+}
+
+#[test]
 fn the_approval_level_of_cdk_is_kept_and_never_asks_twice() {
     let mut both = queue("orders-1");
     both["Resources"]["Topic"] = topic("x")["Resources"]["Topic"].take();

@@ -31,6 +31,26 @@ fn an_ssm_value_that_moves_after_the_plan_stops_its_stack() {
 }
 
 #[test]
+fn an_unchanged_stack_is_read_again_after_a_custom_resource_has_run() {
+    let app = |first| json!({"First": first, "Orders": after("First", queue_named_from_ssm())});
+    let p = deployed_with(&[("/name", "orders-1")], app(topic("old")));
+    // The plan has a custom resource to delete, which the emulator is spared.
+    p.proxy.on(When::cdkx("GetTemplate").mentioning("First"), |call| {
+        let writer =
+            r#""Writer": {"Type": "Custom::Writer", "Properties": {"ServiceToken": "t"}}, "#;
+        call.forward().edit(|xml| {
+            let xml = xml.replace("&quot;", "\"");
+            xml.replacen("\"Topic\":", &format!("{writer}\"Topic\":"), 1)
+        })
+    });
+    edit(&p, app(topic("new")));
+    move_ssm_during(&p, "First", "/name", "orders-2");
+
+    p.cdkx(&["deploy", "--all", "--yes"]).exits(3).says("Deployed: First\nNot deployed: Orders");
+    assert_eq!(p.account.queues(), ["orders-1"]);
+}
+
+#[test]
 fn what_moved_is_asked_about_once_even_if_it_is_checked_twice() {
     let p = two_updates(queue_named_from_ssm());
     // New protection makes cdk act when it prepares, so the stack is checked before that too.

@@ -110,15 +110,14 @@ fn express_counts_as_no_rollback_and_options_reach_the_change_set() {
 #[test]
 fn an_existing_resource_is_planned_as_an_import() {
     let p = deployed(json!({"Orders": topic("x")}));
-    p.account.json("sqs", "AmazonSQS.CreateQueue", json!({"QueueName": "theirs"}));
-    let mut both = queue("theirs");
-    both["Resources"]["Queue"]["DeletionPolicy"] = "Retain".into();
-    both["Resources"]["Topic"] = topic("x")["Resources"]["Topic"].take();
+    p.account.put_ssm("/taken", "ours");
+    let mut both = failing(topic("x"));
+    both["Resources"]["Taken"]["DeletionPolicy"] = "Retain".into();
     edit(&p, json!({"Orders": both}));
 
     let run = p.cdkx(&["deploy", "--safe", "--import-existing-resources"]).succeeds();
     run.says("1 to import").never_says("no longer as planned");
-    assert!(p.account.resources("Orders")["Queue"].ends_with("/theirs"));
+    assert_eq!(p.account.resources("Orders")["Taken"], "/taken");
 }
 
 #[test]

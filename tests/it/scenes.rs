@@ -112,7 +112,7 @@ pub fn assert_untouched(p: &Project) {
 
 /// With a resource that cannot be created while the SSM parameter `/taken` exists.
 pub fn failing(mut stack: Value) -> Value {
-    stack["Resources"]["Broken"] = json!({
+    stack["Resources"]["Taken"] = json!({
         "Type": "AWS::SSM::Parameter",
         "Properties": {"Name": "/taken", "Type": "String", "Value": "ours"},
     });

@@ -66,7 +66,11 @@ impl<'a> Progress<'a> {
         let (mut changed, mut left) = (Vec::new(), Vec::new());
         for (position, stack) in self.stacks().iter().enumerate() {
             match self.done.get(&position) {
-                None if stack.action != StackAction::Unchanged => left.push(stack.id.as_str()),
+                None if stack.action != StackAction::Unchanged
+                    || self.failed.contains(&position) =>
+                {
+                    left.push(stack.id.as_str())
+                }
                 None | Some(Done::Skipped) => {}
                 Some(_) => changed.push(stack.id.as_str()),
             }

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::plan::change_set::Outcome;
 use crate::plan::model::{Obstacle, StackAction, StackPlan};
 use crate::plan::snapshot::DeployedStack;
+use crate::template::spec::is_custom;
 
 pub struct Step<'a> {
     pub session: &'a Session,
@@ -39,7 +40,7 @@ impl Step<'_> {
         session.interrupt.check()?;
         let early = approved.prepared.as_ref().filter(|(at, _)| *at == position);
         let early = early.map(|(_, prepared)| prepared);
-        if self.skips(self.planned()) {
+        if self.skips(self.planned()) && !self.may_have_unforeseen_inputs() {
             self.discard(early).await;
             return Ok(Done::Skipped);
         }
@@ -92,7 +93,7 @@ impl Step<'_> {
         let count = |stacks: &[StackPlan]| stacks.iter().filter(|plan| !self.skips(plan)).count();
         let stacks = &self.approved.review.plan.stacks;
         let (number, total) = (count(&stacks[..=self.position]), count(stacks));
-        if total > 1 {
+        if total > 1 && !self.skips(self.planned()) {
             self.session
                 .console
                 .say(&format!("\n{} (stack {number} of {total})", self.planned().id));
@@ -103,11 +104,22 @@ impl Step<'_> {
         plan.action == StackAction::Unchanged && self.method != Method::PrepareOnly
     }
 
+    /// No plan can tell which SSM parameters a custom resource of an earlier stack writes.
+    fn may_have_unforeseen_inputs(&self) -> bool {
+        let earlier = &self.approved.review.plan.stacks[..self.position];
+        let mut changes = earlier.iter().flat_map(|stack| &stack.changes);
+        let mut inputs = self.planned().basis.desired.keys();
+        inputs.any(|name| name.starts_with("SSM ") && !name.starts_with("SSM /cdk-bootstrap/"))
+            && changes.any(|change| is_custom(&change.resource_type))
+    }
+
     /// A change set lapses when somebody else deploys its stack. Ours can be made again.
     fn still_holds(&self, prepared: &Prepared, now: &StackPlan) -> bool {
         let planned = self.planned();
         prepared.own_name.is_none()
-            || (now.basis.deployed == planned.basis.deployed && now.status == planned.status)
+            || (planned.action != StackAction::Unchanged
+                && now.basis.deployed == planned.basis.deployed
+                && now.status == planned.status)
     }
 
     /// Whether something has moved, and cdk would act on it before a change set could be checked.
