@@ -49,7 +49,8 @@ pub fn compare(before: &Value, after: &Value) -> Comparison {
         }
         // Encoded text can be compared through its encoding, but not with text that is plain.
         (Kind::Partial(old), Kind::Partial(new)) if is_base64(old) == is_base64(new) => {
-            compare_pieces(old, new)
+            let marker = usize::from(is_base64(old));
+            compare_pieces(&old[marker..], &new[marker..])
         }
         (Kind::Unknown(old), Kind::Unknown(new)) if old == new => Comparison::Equal,
         _ if before.may_be_absent() || after.may_be_absent() => Comparison::Unknown,

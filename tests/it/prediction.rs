@@ -207,3 +207,39 @@ fn diff_against_a_file_makes_no_call_of_its_own() {
     p.cdkx(&["diff", "--template", "old one.yaml"]).succeeds().says("orders-1 → orders-2");
     assert_eq!(p.proxy.calls(When::cdkx("*")).len(), 0);
 }
+
+#[test]
+fn a_producer_deployed_alone_moves_only_the_outputs_of_what_it_touched() {
+    let base = |name: &str| {
+        json!({
+            "Resources": {"Stays": queue("stays"), "Moves": queue(name)},
+            "Outputs": {"PublishOutputRefStays": {"Value": {"Ref": "Stays"}}, "PublishOutputRefMoves": {"Value": {"Ref": "Moves"}}},
+        })
+    };
+    let reading = |name: &str| {
+        let source = json!({"StackName": "Base", "OutputName": format!("PublishOutputRef{name}")});
+        stored(&format!("/{name}"), json!({"Fn::GetStackOutput": source}))
+    };
+    let orders = json!({"Stack": {"dependsOn": ["Base"]}, "Resources": {"Stays": reading("Stays"), "Moves": reading("Moves")}});
+    let p = Project::light(json!({"Base": base("first"), "Orders": orders}));
+    p.deploy_directly();
+    p.light_app(json!({"Base": base("second")}));
+    p.deploy_directly();
+    p.light_app(json!({"Base": base("second"), "Orders": orders}));
+    // The emulator dates every resource by its stack's last update; AWS only those that it touches.
+    p.proxy.on(When::cdkx("ListStackResources").mentioning("Base"), |call| {
+        call.forward().edit(|xml| {
+            let backdated = |member: &str| match member.split_once("<LastUpdatedTimestamp>") {
+                Some((start, date)) if member.contains(">Stays<") => {
+                    format!("{start}<LastUpdatedTimestamp>2020{}", &date[4..])
+                }
+                _ => member.to_owned(),
+            };
+            xml.split_inclusive("</member>").map(backdated).collect()
+        })
+    });
+
+    let report =
+        p.cdkx(&["diff", "Orders", "--exclusively", "--method", "template", "--format", "json"]);
+    assert_eq!(changes(&report.succeeds().json()), ["update Orders/Moves"]);
+}

@@ -119,6 +119,7 @@ fn encoded_text_is_compared_with_plain_text_by_its_encoding() {
     let named = |name| json!({"Queue": queue("q"), "It": queue(name)});
     let encoded = |text| named(json!({"Fn::Base64": {"Fn::Sub": text}}));
     assert_eq!(changes(&edit(named(json!("aGk=")), encoded("hi"))), NOTHING);
+    assert_eq!(changes(&edit(encoded("a${Queue}"), encoded("b${Queue.Arn}"))), ["replace It"]);
     assert_eq!(changes(&edit(encoded("${Queue}a"), encoded("${Queue}b"))), ["replace It"]);
     assert_eq!(
         changes(&edit(named(json!({"Fn::Sub": "${Queue}="})), encoded("${Queue}b"))),
