@@ -62,10 +62,8 @@ async fn dispatch(invocation: Invocation, environment: Environment) -> Result<u8
     }
     let mut session = Session::open(invocation, environment)?;
     let interrupt = session.interrupt.clone();
-    let terminal = signals::TerminalModes::save();
     let work = async {
         let outcome = command(&mut session).await;
-        terminal.restore();
         session.console.idle();
         Box::pin(session.previews.discard_all(&session)).await;
         outcome
@@ -74,7 +72,6 @@ async fn dispatch(invocation: Invocation, environment: Environment) -> Result<u8
         outcome = Box::pin(work) => signals::account_for(&interrupt, outcome),
         error = signals::repeated(&interrupt) => Err(error),
     };
-    terminal.restore();
     session.console.idle();
     session.previews.abandon_all(&session);
     session.show_warnings();

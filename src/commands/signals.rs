@@ -1,36 +1,12 @@
 //! How a signal ends a run: the first lets it clean up, and a second does not wait.
 
-use std::io::stdin;
 use std::time::Duration;
-
-use nix::sys::termios::{SetArg, Termios, tcgetattr, tcsetattr};
-use nix::unistd::{getpgrp, tcgetpgrp};
 
 use crate::cdk::interrupt::Interrupt;
 use crate::error::{Error, Result};
 
 /// npm and `timeout` pass on a signal that the whole process group has just had.
 const ECHO_TIME: Duration = Duration::from_secs(1);
-
-/// The terminal's settings, which a prompt that is cut short does not put back.
-pub struct TerminalModes(Option<Termios>);
-
-impl TerminalModes {
-    /// `None` in the background, where the settings are those of another program.
-    pub fn save() -> Self {
-        Self(tcgetattr(stdin()).ok().filter(|_| tcgetpgrp(stdin()) == Ok(getpgrp())))
-    }
-
-    pub fn restore(&self) {
-        if let (Some(saved), Self(Some(now))) = (&self.0, Self::save())
-            && *saved != now
-        {
-            // A terminal that has gone needs no repair.
-            let _ = tcsetattr(stdin(), SetArg::TCSAFLUSH, saved);
-            let _ = console::Term::stderr().show_cursor();
-        }
-    }
-}
 
 /// Ends at the second signal.
 pub async fn repeated(interrupt: &Interrupt) -> Error {
