@@ -60,9 +60,10 @@ def near_floor(stacks: int) -> Judge:
 
 
 def scales(ours: Measurement, tenth: Measurement) -> tuple[str, bool]:
-    times = ours.seconds / tenth.seconds
-    met = ours.seconds < 2 and ours.peak_megabytes < 500 and times <= 12
-    return f"{times:.1f}x the time of a tenth; target 2 s, 500 MB and 12x", met
+    # The wall time is mostly paced requests, which come before the snapshot.
+    times = ours.cpu_seconds / tenth.cpu_seconds
+    met = ours.cpu_seconds < 2 and ours.peak_megabytes < 500 and times <= 12
+    return f"{times:.1f}x the CPU of a tenth; target 2 s of CPU, 500 MB and 12x", met
 
 
 def duration(seconds: float) -> str:

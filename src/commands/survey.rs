@@ -132,6 +132,8 @@ impl Survey {
     pub async fn predict(&mut self, session: &Session) -> Result<()> {
         loop {
             self.request.secrets = session.secrets().clone();
+            // Two plans of a large app at once would double the peak of memory.
+            self.forecast = Forecast::default();
             self.forecast = plan::predict(&self.request, &self.snapshot)?;
             session.secrets().absorb(&self.forecast.secrets);
             if self.forecast.needs.is_empty() {

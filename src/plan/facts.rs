@@ -94,6 +94,11 @@ impl<'a> Facts<'a> {
         self.noted(found, &self.details, || Need::StackPolicy { stack_arn: stack_arn.to_owned() })
     }
 
+    pub fn need_stack_policy(&self, stack_arn: &str) {
+        let found = self.snapshot.and_then(|snapshot| snapshot.stack_policies.get(stack_arn));
+        self.noted(found, &self.needs, || Need::StackPolicy { stack_arn: stack_arn.to_owned() });
+    }
+
     pub fn ssm(&self, env: &Env, name: &str) -> Option<&'a Fact<Option<SsmParameter>>> {
         let found = self.snapshot?.ssm.get(&(env.clone(), name.to_owned()));
         self.noted(found, &self.needs, || Need::Ssm(env.clone(), name.to_owned()))

@@ -12,6 +12,7 @@ mod facts;
 pub mod fate;
 #[cfg(test)]
 pub mod fixture;
+mod foresight;
 mod inputs;
 mod kinds;
 mod listing;

@@ -8,9 +8,8 @@ mod tests;
 
 use std::collections::{BTreeMap, HashMap};
 
-pub use reconcile::{Sending, Sendings};
+pub use reconcile::{Sending, Sendings, choose};
 
-use self::reconcile::choose;
 use super::deployed::Deployed;
 use super::inputs::{Stored, ssm_causes};
 use super::model::{Obstacle, ParameterChoice, ParameterPlan};

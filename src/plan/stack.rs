@@ -105,6 +105,11 @@ impl Planner<'_> {
             Some(stack) => walk.deployed_template(stack, walk.expands),
             None => around.baseline.map(|baseline| baseline.template.clone()),
         };
+        if around.facts.is_complete()
+            && !matches!(self.action, StackAction::Delete | StackAction::Unchanged)
+        {
+            walk.foresee_needs(updated.map(Arc::as_ref).zip(old_template.as_deref()));
+        }
         if !around.facts.is_complete() || self.action == StackAction::Unchanged {
             return Ok((walk.finish(), Sendings::new()));
         }
