@@ -54,7 +54,10 @@ pub enum Format {
 
 impl Flags {
     pub fn read(invocation: &Invocation) -> Result<Self> {
-        let (command, words) = (invocation.command, invocation.own_words());
+        Self::parse_for(invocation.command, invocation.own_words())
+    }
+
+    fn parse_for(command: Command, words: &[String]) -> Result<Self> {
         let see_help = format!("`cdkx {} --help` lists the options", command.name());
         let mut names = words.iter().filter_map(|word| word.strip_prefix("--")?.split('=').next());
         if let Some(name) = names.find(|name| !offers(command, name)) {
@@ -62,12 +65,17 @@ impl Flags {
                 Error::new(format!("{} does not take --{name}", command.name())).hint(see_help)
             );
         }
-        Self::try_parse_from(words).map_err(|problem| {
+        let flags = Self::try_parse_from(words).map_err(|problem| {
             let text = problem.to_string();
             let lines: Vec<_> =
                 text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
             Error::new(lines.join(" ").trim_start_matches("error: ")).hint(see_help)
-        })
+        })?;
+        if command == Command::Context && flags.format == Format::Markdown {
+            return Err(Error::new("context has no Markdown report")
+                .hint("give --format text or --format json"));
+        }
+        Ok(flags)
     }
 }
 
@@ -95,4 +103,17 @@ pub async fn help(invocation: &Invocation, environment: &Environment) -> Result<
 
 fn offers(command: Command, name: &str) -> bool {
     OWN_FLAGS.iter().any(|flag| flag.name == name && flag.commands.contains(&command.name()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn context_refuses_markdown() {
+        let read = |command, format| Flags::parse_for(command, &[format!("--format={format}")]);
+        let refusal = read(Command::Context, "markdown").err().unwrap();
+        assert_eq!(refusal.message, "context has no Markdown report");
+        assert!(read(Command::Context, "json").is_ok() && read(Command::Diff, "markdown").is_ok());
+    }
 }

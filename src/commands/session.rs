@@ -78,7 +78,7 @@ impl Session {
     }
 
     pub fn scrubbed(&self, error: Error) -> Error {
-        Error { message: self.secrets().scrub(&error.message), ..error }
+        scrubbed(error, &self.secrets())
     }
 
     /// The user's `command`, for named stacks of an assembly that is not built again.
@@ -119,6 +119,11 @@ impl Session {
     }
 }
 
+fn scrubbed(error: Error, secrets: &Secrets) -> Error {
+    let hint = error.hint.map(|hint| secrets.scrub(&hint));
+    Error { message: secrets.scrub(&error.message), hint, ..error }
+}
+
 pub fn aws_options(settings: &Settings) -> aws::Options {
     aws::Options {
         profile: settings.profile.clone(),
@@ -147,4 +152,17 @@ fn log_requests() {
         tracing_subscriber::filter::Targets::new().with_target("cdkx", tracing::Level::DEBUG);
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
     tracing_subscriber::registry().with(lines).with(ours).init();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neither_the_message_nor_the_hint_repeats_a_secret() {
+        let mut secrets = Secrets::default();
+        secrets.remember("hunter2-value");
+        let error = |text| Error::stopped(format!("bad {text}")).hint(format!("change {text}"));
+        assert_eq!(scrubbed(error("hunter2-value"), &secrets), error("(sensitive)"));
+    }
 }

@@ -253,3 +253,15 @@ fn a_preview_leaves_the_noise_out() {
     let left: Vec<_> = left.iter().map(|c| (&*c.address, c.action, c.properties.len())).collect();
     assert_eq!(left, [("Both", Action::Update, 1), ("Real", Action::Replace, 1)]);
 }
+
+#[test]
+fn an_ssm_lookup_is_hidden_by_the_last_word_of_its_name() {
+    let is_hidden = |name: &str| {
+        let key = key_of("ssm", &placed(json!({"parameterName": name})));
+        value::marked(&key, &json!("some-value"), &Secrets::default()).sensitive
+    };
+    for name in ["/app/db_pass", "/app/DB_PWD", "/x/authorization"] {
+        assert!(is_hidden(name), "{name}");
+    }
+    assert!(!is_hidden("/app/pass_role"));
+}

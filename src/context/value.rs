@@ -31,7 +31,8 @@ pub fn marked(key: &str, value: &Json, secrets: &Secrets) -> Value {
         }
     }
     let value = mark(&outline(value), secrets);
-    let named_secret = |key: Key| key.parameter_name().is_some_and(|name| secrets.is_masked(name));
+    let named_secret =
+        |key: Key| key.parameter_name().is_some_and(|name| secrets.is_secret_name(name));
     if secrets.is_secret_name(key) || Key::parse(key).is_some_and(named_secret) {
         return value.concealed();
     }

@@ -2,6 +2,7 @@
 
 mod cause;
 mod context;
+mod deletions;
 mod escape;
 mod findings;
 mod fold;
@@ -50,8 +51,8 @@ pub fn text(review: &Review, options: &Options) -> String {
     if !options.security_only {
         lines.extend(context::lines(&review.plan.context, options));
     }
-    let shown = review
-        .findings
+    let folded = deletions::folded(review);
+    let shown = folded
         .iter()
         .filter(|judged| {
             !options.security_only || judged.finding.code == Code::Security || judged.stops()

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::view::View;
-use super::{Options, context, counted, findings, stack, totals};
+use super::{Options, context, counted, deletions, findings, stack, totals};
 use crate::plan::model::{ContextState, StackAction};
 use crate::review::{Code, Judged, Review, Verdict};
 use block::{Block, Cut};
@@ -25,7 +25,8 @@ const WIDTH: usize = 110;
 pub fn markdown(review: &Review, options: &Options) -> String {
     let options = &Options { width: Some(WIDTH), security_only: false, ..*options };
     let views = View::all(review, options);
-    let mut judged: Vec<_> = review.findings.iter().collect();
+    let folded = deletions::folded(review);
+    let mut judged: Vec<_> = folded.iter().collect();
     judged.sort_by_key(|judged| Reverse(findings::gravity(judged)));
     let (stopping, others) = judged.split_at(judged.partition_point(|judged| judged.stops()));
 

@@ -217,3 +217,33 @@ fn json_has_the_promised_fields_and_reads_back() {
 fn the_committed_schema_is_current() {
     crate::generated::assert_committed("docs/schemas/plan.schema.json", &schema());
 }
+
+#[test]
+fn a_deleted_stack_says_once_that_its_stateless_resources_go() {
+    use crate::plan::model::{Action, Change, StackPlan};
+    let review = |action| {
+        let alarm = |name: &str| Change {
+            address: format!("Orders/{name}"),
+            logical_id: name.into(),
+            resource_type: "AWS::CloudWatch::Alarm".into(),
+            action: Action::Delete,
+            certain: true,
+            ..Change::default()
+        };
+        let changes = ["A", "B", "C"].map(alarm).into();
+        let stack = StackPlan { id: "Orders".into(), action, changes, ..StackPlan::default() };
+        let mut review = reviewed(Plan { stacks: vec![stack], ..Plan::default() });
+        // A still asks, and so keeps its line.
+        let warned = review.findings.iter_mut().filter(|it| it.finding.address != "Orders/A");
+        warned.for_each(|judged| judged.verdict = Verdict::Warn);
+        review
+    };
+    let (deleted, updated) = (review(StackAction::Delete), review(StackAction::Update));
+    for report in [text, markdown] {
+        let shown = report(&deleted, &OPTIONS);
+        assert!(shown.contains("2 resources without data are deleted with the stack"), "{shown}");
+        assert_eq!(shown.matches("it is deleted").count(), 1);
+        assert_eq!(report(&updated, &OPTIONS).matches("it is deleted").count(), 3);
+    }
+    assert_eq!(json(&deleted).matches("it is deleted").count(), 3);
+}
