@@ -52,7 +52,6 @@ fn deployed(stack: &Stack) -> DeployedStack {
         outputs_since: BTreeMap::new(),
         termination_protection: stack.enable_termination_protection,
         rollback_triggers: triggers.into_iter().flatten().filter_map(|t| t.arn.clone()).collect(),
-        role_arn: stack.role_arn.clone(),
     }
 }
 

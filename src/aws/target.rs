@@ -78,20 +78,13 @@ impl Aws {
         })
     }
 
-    /// For reading before there is an assembly. `None` is the caller's account, the default region
-    /// or the default qualifier.
+    /// For reading the caller's account before there is an assembly. `None` is the default.
     pub async fn lookup_target(
         &self,
-        account: Option<&str>,
         region: Option<&str>,
         qualifier: Option<&str>,
     ) -> Result<Target> {
-        Ok(Target::guess(self.env(account, region).await?, &standard_lookup_role(qualifier)))
-    }
-
-    /// Assumes the role that reads this target, ahead of need. Its first use reports any failure.
-    pub async fn warm(&self, target: &Target) {
-        let _ = self.reader(target).await;
+        Ok(Target::guess(self.env(None, region).await?, &standard_lookup_role(qualifier)))
     }
 
     /// Fails if the target is out of reach or known not to be bootstrapped. A version that merely

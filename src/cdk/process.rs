@@ -171,11 +171,6 @@ impl Call {
         self
     }
 
-    pub fn without_variable(mut self, name: impl Into<OsString>) -> Self {
-        self.variables.push((name.into(), None));
-        self
-    }
-
     pub fn directory(self, directory: impl Into<PathBuf>) -> Self {
         Self { directory: Some(directory.into()), ..self }
     }

@@ -22,8 +22,7 @@ pub async fn run(session: &Session) -> Result<u8> {
                 .await?;
         for stack in synthesis.selected() {
             let env = session.unless_interrupted(session.aws.target(stack)).await?.env;
-            let place =
-                Place { stack: &stack.id, account: Some(&env.account), region: Some(&env.region) };
+            let place = Place { stack: &stack.id, account: &env.account, region: &env.region };
             if let Some(rule) = session.policy.deny_rule_covering(place) {
                 return Err(Error::stopped(format!(
                     "watch deploys without a plan, and the deny rule at {rule} covers {}",

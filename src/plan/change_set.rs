@@ -32,7 +32,6 @@ pub enum Outcome {
 pub struct ResourceChange {
     pub logical_id: String,
     pub resource_type: String,
-    pub physical_id: Option<String>,
     /// `Add`, `Modify`, `Remove`, `Import`, `Dynamic`, `SyncWithActual`, ...
     pub action: String,
     /// `True`, `False` or `Conditional`. Meaningful on `Modify` alone.

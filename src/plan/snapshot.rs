@@ -96,7 +96,6 @@ pub struct DeployedStack {
     /// `None` when the answer left it out.
     pub termination_protection: Option<bool>,
     pub rollback_triggers: Vec<String>,
-    pub role_arn: Option<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]

@@ -89,13 +89,6 @@ impl Policy {
         last(&self.parameters, selects).map(|entry| entry.value.previous).unwrap_or_default()
     }
 
-    /// The setting for the parameters that no `[[parameter]]` singles out.
-    pub fn run_wide_previous_parameters(&self) -> PreviousParameters {
-        last(&self.parameters, |rule| rule.stack.is_none() && rule.name.is_none())
-            .map(|entry| entry.value.previous)
-            .unwrap_or_default()
-    }
-
     pub fn stale_context(&self, key: &str) -> StaleContext {
         self.context_entry(key).map(|entry| entry.value.stale).unwrap_or_default()
     }

@@ -25,21 +25,21 @@ pub struct Rule {
     pub verdict: Verdict,
 }
 
-/// Where a stack deploys. What is not known yet is `None`.
+/// Where a stack deploys.
 #[derive(Clone, Copy, Debug)]
 pub struct Place<'a> {
     pub stack: &'a str,
-    pub account: Option<&'a str>,
-    pub region: Option<&'a str>,
+    pub account: &'a str,
+    pub region: &'a str,
 }
 
 impl Rule {
     /// Whether it selects `finding`, taken as one of `stack`'s. An empty `stack` is none.
     pub fn selects(&self, finding: &Finding, stack: &str) -> bool {
-        let place = Place { stack, account: Some(&finding.account), region: Some(&finding.region) };
-        self.is_at(place, false)
+        let place = Place { stack, account: &finding.account, region: &finding.region };
+        self.is_at(place)
             && self.finding.is_none_or(|code| code == finding.code)
-            && passes(&self.resource_type, finding.resource_type.as_deref(), false)
+            && passes(&self.resource_type, finding.resource_type.as_deref())
             && self.address.as_ref().is_none_or(|pattern| matches_address(pattern, finding))
     }
 
@@ -48,23 +48,23 @@ impl Rule {
         let reaches = |pattern: &Pattern| {
             pattern.matches_stack(place.stack) || pattern.may_match_under(stack_path(place.stack))
         };
-        self.is_at(place, true) && self.address.as_ref().is_none_or(reaches)
+        self.is_at(place) && self.address.as_ref().is_none_or(reaches)
     }
 
     /// Whether, at `place`, it surely selects all that `earlier` does.
     pub fn overrides(&self, earlier: &Self, place: Place) -> bool {
-        self.is_at(place, false)
+        self.is_at(place)
             && (self.finding.is_none() || self.finding == earlier.finding)
             && (self.resource_type.is_none() || self.resource_type == earlier.resource_type)
             && (self.address.is_none() || self.address == earlier.address)
     }
 
-    fn is_at(&self, place: Place, if_unknown: bool) -> bool {
+    fn is_at(&self, place: Place) -> bool {
         let in_stack =
             |pattern: &Pattern| !place.stack.is_empty() && pattern.matches_stack(place.stack);
         self.stack.as_ref().is_none_or(in_stack)
-            && passes(&self.account, place.account, if_unknown)
-            && passes(&self.region, place.region, if_unknown)
+            && passes(&self.account, Some(place.account))
+            && passes(&self.region, Some(place.region))
     }
 }
 
@@ -78,8 +78,6 @@ pub fn matches_address(pattern: &Pattern, finding: &Finding) -> bool {
     }
 }
 
-fn passes(selector: &Option<Pattern>, value: Option<&str>, if_unknown: bool) -> bool {
-    selector
-        .as_ref()
-        .is_none_or(|pattern| value.map_or(if_unknown, |value| pattern.matches_text(value)))
+fn passes(selector: &Option<Pattern>, value: Option<&str>) -> bool {
+    selector.as_ref().is_none_or(|pattern| value.is_some_and(|value| pattern.matches_text(value)))
 }

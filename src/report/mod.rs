@@ -26,7 +26,7 @@ pub use markdown::markdown;
 pub use view::has_differences;
 
 use crate::plan::model::ContextEntry;
-use crate::review::{Code, Judged, Review};
+use crate::review::{Code, Review};
 use line::{Line, render};
 use view::View;
 
@@ -62,14 +62,6 @@ pub fn text(review: &Review, options: &Options) -> String {
     lines.extend(findings::unused_allows(&review.unused_allows));
     lines.extend(totals::lines(&views, &shown, options));
     render(&lines, options.colour)
-}
-
-/// These findings alone, as [`text`] lists them. Empty if there is none to list.
-pub fn findings<'a>(findings: impl IntoIterator<Item = &'a Judged>, options: &Options) -> String {
-    render(
-        &findings::lines(&findings.into_iter().collect::<Vec<_>>(), options.width),
-        options.colour,
-    )
 }
 
 /// These cached lookups alone, as [`text`] lists them. Empty if there is none.

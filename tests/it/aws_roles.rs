@@ -13,16 +13,21 @@ fn refuse(p: &Project, role: &str) {
     p.proxy.inject(When::cdkx("AssumeRole").mentioning(role), Fault::AccessDenied);
 }
 
+fn read_exports(aws: &cdkx::aws::Aws, target: cdkx::aws::Target) {
+    let need = Need::Exports(target.env.clone());
+    block_on(aws.fetch(vec![(target, need)], &mut Default::default())).unwrap();
+}
+
 #[test]
 fn the_lookup_role_is_assumed_once_for_all_reads() {
     let p = deployed_orders();
     let visit = Visit::new(&p);
     let env = &visit.target.env;
-    let early = block_on(visit.aws.lookup_target(None, None, None)).unwrap();
+    let early = block_on(visit.aws.lookup_target(None, None)).unwrap();
     let needs =
         [visit.stack_need(), Need::Exports(env.clone()), Need::Ssm(env.clone(), "/a".into())];
     std::thread::scope(|scope| {
-        scope.spawn(|| block_on(visit.aws.warm(&early)));
+        scope.spawn(|| read_exports(&visit.aws, early));
         visit.fetch(needs).unwrap();
     });
 
@@ -101,7 +106,7 @@ fn a_guessed_lookup_role_that_is_missing_gives_no_warning() {
     let p = Project::unbootstrapped();
     refuse(&p, "cdk-other-lookup-role");
     let aws = connect(&p);
-    block_on(aws.warm(&block_on(aws.lookup_target(None, None, Some("other"))).unwrap()));
+    read_exports(&aws, block_on(aws.lookup_target(None, Some("other"))).unwrap());
     assert_eq!(p.proxy.calls(When::cdkx("AssumeRole").mentioning("cdk-other-")).len(), 1);
     assert_eq!(aws.take_warnings(), [""; 0]);
 }

@@ -30,6 +30,5 @@ mod scenes;
 mod security_oracle;
 mod several_stacks;
 mod signals;
-#[allow(dead_code, unused_imports)]
 mod support;
 mod traps;

@@ -187,7 +187,6 @@ fn resource_change(change: &sdk::ResourceChange) -> ResourceChange {
     ResourceChange {
         logical_id: change.logical_resource_id.clone().unwrap_or_default(),
         resource_type: change.resource_type.clone().unwrap_or_default(),
-        physical_id: change.physical_resource_id.clone(),
         action: word(change.action()).unwrap_or_default(),
         replacement: word(change.replacement()),
         policy_action: word(change.policy_action()),

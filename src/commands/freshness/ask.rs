@@ -33,10 +33,7 @@ pub async fn early(session: &Session, keys: &[Key]) -> Answers {
         let qualifier = qualifier.and_then(|entry| entry.value.as_str());
         let mut placed = Vec::new();
         for key in keys.iter().filter(|key| key.account.as_ref().is_none_or(|id| *id == own)) {
-            placed.push((
-                key,
-                session.aws.lookup_target(None, key.region.as_deref(), qualifier).await?,
-            ));
+            placed.push((key, session.aws.lookup_target(key.region.as_deref(), qualifier).await?));
         }
         by_key(session, &placed).await
     };

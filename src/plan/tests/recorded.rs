@@ -243,7 +243,6 @@ fn change_set_of(recorded: &Json) -> Option<ChangeSet> {
         ResourceChange {
             logical_id: text(&entry["LogicalResourceId"]),
             resource_type: text(&entry["ResourceType"]),
-            physical_id: field(entry, "PhysicalResourceId"),
             action: text(&entry["Action"]),
             replacement: field(entry, "Replacement"),
             policy_action: field(entry, "PolicyAction"),

@@ -49,7 +49,7 @@ fn entries_select_what_they_name() {
         policy.previous_parameters("Dev/Web", "InstanceType"),
         PreviousParameters::Reconcile
     );
-    assert_eq!(policy.run_wide_previous_parameters(), PreviousParameters::Reconcile);
+    assert_eq!(policy.previous_parameters("Any", "Any"), PreviousParameters::Reconcile);
     assert_eq!(policy.stale_context(RELEASE), StaleContext::Refresh);
     assert!(policy.names_context_key(RELEASE));
     assert_eq!(policy.stale_context("ami:account=1"), StaleContext::Ask);
@@ -79,7 +79,7 @@ fn the_project_overrides_the_user_and_lists_add_up() {
 
     let silent = both("mask = ['b']");
     assert!(silent.safe());
-    assert_eq!(silent.run_wide_previous_parameters(), PreviousParameters::Keep);
+    assert_eq!(silent.previous_parameters("Any", "Any"), PreviousParameters::Keep);
     assert_eq!(silent.stale_context(RELEASE), StaleContext::Keep);
     assert!(silent.masks().is_match("a") && silent.masks().is_match("b"));
 
@@ -118,18 +118,17 @@ fn a_mistake_is_located_and_has_a_next_step() {
 #[test]
 fn a_deny_rule_covers_the_stacks_that_it_could_stop() {
     let covers = |rules: &str, stack, account| {
-        let place = Place { stack, account, region: None };
+        let place = Place { stack, account, region: "eu-west-1" };
         policy(&format!("rule = [{rules}]")).deny_rule_covering(place).is_some()
     };
     let prod = "{stack = 'Prod/**', finding = 'data-loss', verdict = 'deny'}";
-    assert!(covers(prod, "Prod/Web", None));
-    assert!(!covers(prod, "Dev/Web", None));
-    assert!(!covers("{verdict = 'confirm'}", "Prod/Web", None));
+    assert!(covers(prod, "Prod/Web", "111"));
+    assert!(!covers(prod, "Dev/Web", "111"));
+    assert!(!covers("{verdict = 'confirm'}", "Prod/Web", "111"));
 
     let account = "{account = '111', verdict = 'deny'}";
-    assert!(covers(account, "Web", Some("111")));
-    assert!(covers(account, "Web", None));
-    assert!(!covers(account, "Web", Some("222")));
+    assert!(covers(account, "Web", "111"));
+    assert!(!covers(account, "Web", "222"));
 
     for (address, expected) in [
         ("Web/Table", true),
@@ -140,12 +139,12 @@ fn a_deny_rule_covers_the_stacks_that_it_could_stop() {
         ("We", false),
     ] {
         let rule = format!("{{address = '{address}', verdict = 'deny'}}");
-        assert_eq!(covers(&rule, "Web", None), expected, "{address}");
+        assert_eq!(covers(&rule, "Web", "111"), expected, "{address}");
     }
 
     let lifted = format!("{prod}, {{stack = 'Prod/Web', finding = 'data-loss', verdict = 'ask'}}");
-    assert!(!covers(&lifted, "Prod/Web", None));
-    assert!(covers(&lifted, "Prod/Db", None));
+    assert!(!covers(&lifted, "Prod/Web", "111"));
+    assert!(covers(&lifted, "Prod/Db", "111"));
     let partly = format!("{prod}, {{type = 'AWS::SQS::Queue', verdict = 'ask'}}");
-    assert!(covers(&partly, "Prod/Web", None));
+    assert!(covers(&partly, "Prod/Web", "111"));
 }

@@ -214,7 +214,7 @@ fn a_stale_key_follows_its_decision() {
 fn a_stack_is_matched_with_or_without_its_cloudformation_name() {
     const ID: &str = "Prod/Orders (Prod-Orders)";
     let whole_stack = || Finding { stack: ID.to_owned(), ..finding(Code::Safeguard, ID) };
-    let place = crate::policy::Place { stack: ID, account: None, region: None };
+    let place = crate::policy::Place { stack: ID, account: "111", region: "eu-west-1" };
     for (glob, matches) in [
         ("Prod/Orders", true),
         ("*/Orders", true),

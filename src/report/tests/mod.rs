@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::*;
 use crate::plan::model::{Plan, PropertyChange, StackAction};
-use crate::review::Verdict;
+use crate::review::{Judged, Verdict};
 
 pub const SAMPLE: &str = include_str!("../../saved/format-1.json");
 
@@ -98,13 +98,11 @@ fn colour_adds_nothing_but_colour() {
 }
 
 #[test]
-fn the_pieces_are_those_of_the_whole() {
+fn the_lookups_alone_read_as_in_the_whole() {
     let review = sample();
-    let whole = text(&review, &OPTIONS);
-    for piece in [findings(&review.findings, &OPTIONS), context(&review.plan.context, &OPTIONS)] {
-        assert!(!piece.is_empty() && whole.contains(&piece));
-    }
-    assert_eq!(findings(&[], &OPTIONS) + &context(&[], &OPTIONS), "");
+    let lookups = context(&review.plan.context, &OPTIONS);
+    assert!(!lookups.is_empty() && text(&review, &OPTIONS).contains(&lookups));
+    assert_eq!(context(&[], &OPTIONS), "");
 }
 
 #[test]

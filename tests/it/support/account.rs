@@ -111,10 +111,6 @@ impl Account {
         self.json("ssm", "AmazonSSM.PutParameter", input);
     }
 
-    pub fn delete_ssm(&self, name: &str) {
-        self.json("ssm", "AmazonSSM.DeleteParameter", json!({"Name": name}));
-    }
-
     pub fn ssm(&self, name: &str) -> Option<String> {
         let output = self.json("ssm", "AmazonSSM.GetParameters", json!({"Names": [name]}));
         output["Parameters"][0]["Value"].as_str().map(str::to_owned)

@@ -21,7 +21,6 @@ pub struct Call {
     pub sender: Sender,
     /// As signed: `cloudformation`, `ssm`, `sts`, `s3`, ...
     pub service: String,
-    pub region: String,
     pub action: String,
     /// The ARN of the assumed role that signed it, if one did.
     pub role: Option<String>,
@@ -48,7 +47,6 @@ impl Call {
         Self {
             sender: if is_rust { Sender::Cdkx } else { Sender::Cdk },
             service: part(3),
-            region: part(2),
             action,
             role: roles.get(&part(0)).cloned(),
             params,

@@ -63,5 +63,4 @@ pub use call::{Call, Reply, Sender, When};
 pub use fault::Fault;
 pub use process::{Run, Running, wait_until};
 pub use project::Project;
-pub use proxy::Proxy;
 pub use server::tools;
