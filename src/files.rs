@@ -1,4 +1,4 @@
-//! Writes a user's file in one step, so that a failure leaves the old one whole.
+//! Safe places to write: a user's file, which a failure leaves whole, and private folders.
 
 use std::fs::Permissions;
 use std::io::Write;
@@ -7,7 +7,12 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 
-/// Makes any missing folders too.
+/// A temporary folder that other users cannot read.
+pub fn private_folder() -> std::io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("cdkx-").permissions(Permissions::from_mode(0o700)).tempdir()
+}
+
+/// Writes the file in one step. Makes any missing folders too.
 pub fn replace(path: &Path, text: &str) -> Result<()> {
     // A pipe or a device, such as /dev/stdout, must stay what it is.
     let is_stream = path.metadata().is_ok_and(|found| !found.is_file());

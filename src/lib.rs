@@ -6,6 +6,7 @@
 pub mod aws;
 pub mod cdk;
 pub mod checks;
+mod clock;
 pub mod commands;
 pub mod context;
 pub mod entry;
@@ -19,4 +20,6 @@ pub mod policy;
 pub mod report;
 pub mod review;
 pub mod saved;
+mod sync;
 pub mod template;
+mod text;

@@ -61,9 +61,7 @@ impl Aws {
                 target.env.clone_from(&env);
                 let stack = self.describe(&target, &name).await?.map(Arc::new);
                 let mut template = None;
-                if let Some(stack) =
-                    stack.as_ref().filter(|stack| stack.status != stacks::IN_REVIEW)
-                {
+                if let Some(stack) = stack.as_ref().filter(|stack| !stack.is_in_review()) {
                     let original = self.template(&target, &stack.arn, Stage::Original).await?;
                     template = Some(((stack.arn.clone(), Stage::Original), Arc::new(original)));
                 }

@@ -15,6 +15,7 @@ mod settings;
 mod ssm;
 mod stacks;
 mod target;
+pub mod toolkit;
 mod upload;
 
 use std::path::PathBuf;
@@ -25,12 +26,13 @@ use tokio::sync::{OnceCell, Semaphore};
 
 pub use self::change_set::{Creation, Request, change_set_name, left_behind};
 pub use self::credentials::{ChildEnvironment, Identity};
-use self::once::{Once, lock};
+use self::once::Once;
 use self::session::Sdk;
 use self::settings::Settings;
 pub use self::target::Target;
 use crate::environment::Environment;
 use crate::error::Result;
+use crate::sync::lock;
 
 /// Asks the user for a code, given the MFA device's serial. It may block.
 pub type MfaPrompt = Arc<dyn Fn(&str) -> Result<String> + Send + Sync>;

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
+
+use crate::sync::lock;
 
 pub struct Once<K, V>(Mutex<HashMap<K, Arc<OnceCell<V>>>>);
 
@@ -20,9 +22,4 @@ impl<K: Eq + Hash, V: Clone> Once<K, V> {
         let cell = Arc::clone(lock(&self.0).entry(key).or_default());
         cell.get_or_init(|| work).await.clone()
     }
-}
-
-/// These locks guard single assignments, which a panic cannot leave half done.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -70,7 +70,7 @@ impl Aws {
     async fn in_account(&self, target: &Target, roles: [Option<&Role>; 2]) -> Result<Arc<Session>> {
         let session = self.first_of(target, roles, &target.env.region).await?;
         if session.account != target.env.account {
-            let (env, account) = (target.name(), &session.account);
+            let (env, account) = (target.env.name(), &session.account);
             return Err(Error::new(format!("the role for {env} belongs to account {account}"))
                 .hint("give the stack's synthesizer roles in the stack's own account"));
         }
@@ -141,7 +141,7 @@ impl Aws {
     }
 
     fn out_of_reach(&self, target: &Target, account: &str, refusal: Option<Failure>) -> Error {
-        let env = target.name();
+        let env = target.env.name();
         let problem = format!("cannot reach {env} with credentials for account {account}");
         let is_fault = refusal.as_ref().is_some_and(|failure| !failure.is_denied());
         let error = match refusal {

@@ -12,9 +12,6 @@ use crate::plan::origins;
 use crate::plan::snapshot::{DeployedParameter, DeployedStack, Export, Stage};
 use crate::template::model::Template;
 
-/// The state of a stack that so far holds only change sets.
-pub const IN_REVIEW: &str = "REVIEW_IN_PROGRESS";
-
 /// Always asks by name. The listing of a whole region may leave out termination protection, and
 /// would save no time: each stack's template costs a call at the same rate.
 pub async fn stack(session: &Session, name: &str) -> Answer<Option<DeployedStack>> {

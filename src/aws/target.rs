@@ -35,11 +35,6 @@ impl Target {
         Role { arn: self.fill(&role.arn), ..role.clone() }
     }
 
-    /// The environment as cdk writes it.
-    pub(super) fn name(&self) -> String {
-        format!("aws://{}/{}", self.env.account, self.env.region)
-    }
-
     fn guess(env: Env, lookup_role: &Role) -> Self {
         let target = Self { env, guessed: true, ..Self::default() };
         Self { lookup_role: Some(target.fill_role(lookup_role)), ..target }
@@ -96,7 +91,7 @@ impl Aws {
             if !matches!(ssm::parameter(&session, name).await, Ok(None)) {
                 return Ok(());
             }
-            let env = target.name();
+            let env = target.env.name();
             let qualifier =
                 name.strip_prefix("/cdk-bootstrap/").and_then(|rest| rest.strip_suffix("/version"));
             let option = qualifier

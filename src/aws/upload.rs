@@ -65,16 +65,8 @@ impl Publisher<'_> {
 
     /// For a large template whose synthesizer does not publish it.
     async fn upload_to_toolkit_bucket(&self, stack: &StackArtifact, text: &str) -> Result<String> {
-        let env = self.target.name();
-        let bucket =
-            self.toolkit().await?.and_then(|mut toolkit| toolkit.outputs.remove("BucketName"));
-        let bucket = bucket.ok_or_else(|| {
-            Error::new(format!(
-                "the template of {} needs a staging bucket, and {env} has none",
-                stack.id
-            ))
-            .hint(format!("run `cdk bootstrap {env}`"))
-        })?;
+        let need = format!("the template of {} needs", stack.id);
+        let bucket = super::toolkit::bucket(self.toolkit().await?, &self.target.env, &need)?;
         let key = format!("cdk/{}/{}.json", stack.name, hex::encode(Sha256::digest(text)));
         let url = format!("s3://{bucket}/{key}");
         let file = stack.template_file.clone();
@@ -119,7 +111,7 @@ impl Publisher<'_> {
 
     /// Bucket names are predictable, so a deleted staging bucket can turn up in a stranger's hands.
     async fn check_owner(&self, session: &Session, bucket: &str) -> Result<()> {
-        let env = self.target.name();
+        let env = self.target.env.name();
         match locate(session, bucket, Some(&session.account)).await {
             Ok(()) => return Ok(()),
             Err(failure) if failure.is_denied() => locate(session, bucket, None).await?,

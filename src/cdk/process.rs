@@ -110,7 +110,7 @@ impl Cdk {
             command != invocation.command.name() && !invocation.accepts(command, name)
         });
         let call = call.without(&harmful.copied().collect::<Vec<_>>()).without(DEBUG_LOG);
-        if invocation.flag("debug") == Some(true) && invocation.accepts(command, "debug-app") {
+        if invocation.is_on("debug") && invocation.accepts(command, "debug-app") {
             return call.without(&["debug"]).set("debug-app", "true");
         }
         call

@@ -38,17 +38,14 @@ pub async fn synthesize(
             return Ok(ready);
         }
     }
-    let written =
-        || settings.output.join(MANIFEST_FILE).metadata().and_then(|file| file.modified()).ok();
+    let written = || last_written(&settings.output);
     let before = written();
     let finished = call.run(interrupt).await?;
     interrupt.check()?;
     match finished.success() {
         Ok(_) => open(settings, false),
         // `cdk synth` has no --ignore-no-stacks, and fails after writing the empty assembly.
-        Err(failure)
-            if invocation.flag("ignore-no-stacks") == Some(true) && written() != before =>
-        {
+        Err(failure) if invocation.is_on("ignore-no-stacks") && written() != before => {
             open(settings, false)
                 .ok()
                 .filter(|empty| empty.assembly.stacks.is_empty())
@@ -79,6 +76,11 @@ pub fn call(cdk: &Cdk, invocation: &Invocation, settings: &Settings) -> Call {
     let keeps_stdout = settings.prints_templates || invocation.prints_result();
     let call = if keeps_stdout { call.streams(Streams::StdoutToStderr) } else { call };
     call.filter(Filter { ci: settings.ci, omit: is_advice })
+}
+
+/// When an app last wrote an assembly into this folder.
+pub fn last_written(folder: &std::path::Path) -> Option<std::time::SystemTime> {
+    folder.join(MANIFEST_FILE).metadata().and_then(|file| file.modified()).ok()
 }
 
 fn open(settings: &Settings, was_ready: bool) -> Result<Synthesis> {

@@ -15,8 +15,8 @@ const ANNOTATIONS_PLUGIN: &str = "Construct Annotations";
 /// Fails where `cdk deploy` and `cdk diff` would for these stacks: on an error unless
 /// `--ignore-errors` is given, and under `--strict` on a warning too.
 pub fn check(assembly: &Assembly, stacks: &[StackArtifact], invocation: &Invocation) -> Result<()> {
-    let strict = invocation.flag("strict") == Some(true);
-    if !strict && invocation.flag("ignore-errors") == Some(true) {
+    let strict = invocation.is_on("strict");
+    if !strict && invocation.is_on("ignore-errors") {
         return Ok(());
     }
     let fatal = |level: &AnnotationLevel| match level {

@@ -1,8 +1,9 @@
 //! Cached lookups that are stale, gone or unchecked.
 
-use super::words::{listed, quoted, sides};
+use super::words::{listed, sides};
 use crate::plan::model::{ContextDecision, ContextEntry, ContextState, PropertyChange};
 use crate::review::{Code, Finding, Lookup};
+use crate::text::quoted;
 
 pub fn check(entry: &ContextEntry) -> Option<Finding> {
     let ContextEntry { key, state, decision, stacks, pinned_in, .. } = entry;

@@ -1,9 +1,10 @@
 //! An export that changes or goes while it is imported, and the order of deploys that works.
 
 use super::scope::Scope;
-use super::words::{listed, quoted};
+use super::words::listed;
 use crate::plan::model::{Importer, StackAction};
 use crate::review::{Code, Finding};
+use crate::text::quoted;
 
 pub fn in_use(
     scope: Scope,

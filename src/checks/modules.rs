@@ -96,10 +96,7 @@ fn names_version(default: &Resource, version: &Resource, is_new: bool) -> bool {
         (Kind::Text(id), Some(arn)) => arn.rsplit('/').next() == Some(id),
         // In the new template, an attribute of that logical id is its replacement's.
         (Kind::Unknown(attribute), _) => {
-            !is_new
-                && attribute.label.split('.').next().is_some_and(|owner| {
-                    owner == version.logical_id || version.address.ends_with(&format!("/{owner}"))
-                })
+            !is_new && attribute.label.split('.').next().is_some_and(|owner| version.goes_by(owner))
         }
         _ => false,
     }

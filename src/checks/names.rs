@@ -10,9 +10,8 @@ use super::values::{Key, family};
 use crate::plan::model::{Action, Change};
 use crate::review::{Code, Finding};
 use crate::template::spec;
+use crate::template::spec::DNS_RECORD;
 use crate::template::value::Value;
-
-const DNS_RECORD: &str = "AWS::Route53::RecordSet";
 
 /// The resources that leave their stacks in this run, by environment, type and physical name.
 pub struct Vacated<'a>(HashMap<([&'a str; 2], &'a str, Key), Placed<'a>>);

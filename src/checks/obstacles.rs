@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::exports;
 use super::scope::Scope;
-use super::words::quoted;
 use crate::plan::model::Obstacle;
 use crate::review::{Code, Finding};
+use crate::text::quoted;
 
 pub fn check(scope: Scope) -> Vec<Finding> {
     let changed = scope.stack.changes.iter().map(|it| (&it.address, &it.resource_type));

@@ -1,9 +1,9 @@
 //! Findings about a stack as a whole: its deletion, and parameters stuck on an old SSM name.
 
 use super::scope::Scope;
-use super::words::quoted;
 use crate::plan::model::{ParameterChoice, ParameterPlan, StackAction};
 use crate::review::{Code, Finding, stack_path};
+use crate::text::quoted;
 
 pub fn check(scope: Scope) -> Vec<Finding> {
     let deletion = match scope.stack.action {

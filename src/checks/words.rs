@@ -37,8 +37,3 @@ pub fn sides(change: &PropertyChange) -> [String; 2] {
     });
     brief(&before, &after)
 }
-
-/// A word as it must be typed in a shell.
-pub fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), String::from)
-}

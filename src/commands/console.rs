@@ -1,8 +1,8 @@
 //! The terminal: the log, results on stdout, progress and prompts.
 
 use std::io::{ErrorKind, IsTerminal, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
 
 use console::Term;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -13,6 +13,7 @@ use crate::cdk::interrupt::interrupted;
 use crate::cdk::settings::Settings;
 use crate::error::{Error, Result};
 use crate::report::{self, plain};
+use crate::sync::lock;
 
 const SPINNER_STEP: Duration = Duration::from_millis(100);
 
@@ -42,10 +43,9 @@ impl Console {
 
     pub fn report_options(&self) -> report::Options {
         let terminal = if self.logs_to_stdout { Term::stdout() } else { Term::stderr() };
-        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         report::Options {
             colour: self.colour,
-            now: since_1970.as_secs().try_into().unwrap_or_default(),
+            now: crate::clock::now().try_into().unwrap_or_default(),
             width: terminal.size_checked().map(|(_, columns)| columns.into()),
             ..report::Options::default()
         }
@@ -68,7 +68,7 @@ impl Console {
 
     /// Shows a spinner on a terminal until the next output.
     pub fn busy(&self, activity: &str) {
-        let mut spinner = self.spinner.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spinner = lock(&self.spinner);
         if self.is_interactive {
             let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}")
                 .unwrap_or_else(|_| ProgressStyle::default_spinner());
@@ -80,7 +80,7 @@ impl Console {
     }
 
     pub fn idle(&self) {
-        if let Some(spinner) = self.spinner.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        if let Some(spinner) = lock(&self.spinner).take() {
             spinner.finish_and_clear();
         }
     }
@@ -121,7 +121,21 @@ pub fn read_line(question: &str) -> Result<String> {
 /// The terminal's modes, for as long as a prompt is open.
 fn modes_before_prompt() -> MutexGuard<'static, Option<Termios>> {
     static MODES: Mutex<Option<Termios>> = Mutex::new(None);
-    MODES.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&MODES)
+}
+
+/// As [`write_result`], but a reader that has gone, as in `cdkx --help | head`, is no failure.
+pub fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    matches!(answer.to_lowercase().as_str(), "y" | "yes")
 }
 
 pub fn write_result(text: &str) -> Result<()> {

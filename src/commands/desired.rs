@@ -8,6 +8,7 @@ use futures::future::try_join_all;
 
 use super::session::Session;
 use crate::aws::Target;
+use crate::aws::toolkit;
 use crate::cdk::arguments::Command;
 use crate::cdk::artifact::StackArtifact;
 use crate::cdk::hotswap::was_hotswapped;
@@ -56,16 +57,12 @@ pub async fn place_legacy_assets(
     stacks: &mut [StackArtifact],
     targets: &[Target],
 ) -> Result<()> {
-    let toolkit = session.settings.toolkit_stack_name.as_deref().unwrap_or("CDKToolkit");
+    let name = toolkit::stack_name(session.settings.toolkit_stack_name.as_deref());
     let reused = session.invocation.values("build-exclude");
     let place = async |(stack, target): (&mut StackArtifact, &Target)| {
-        let bucket = session.aws.describe(target, toolkit).await?;
-        let bucket = bucket.and_then(|mut toolkit| toolkit.outputs.remove("BucketName"));
-        let bucket = bucket.ok_or_else(|| {
-            let env = format!("aws://{}/{}", target.env.account, target.env.region);
-            Error::new(format!("{} has assets, and {env} has no bucket for them", stack.id))
-                .hint(format!("run `cdk bootstrap {env}`"))
-        })?;
+        let need = format!("the assets of {} need", stack.id);
+        let bucket =
+            toolkit::bucket(session.aws.describe(target, name).await?, &target.env, &need)?;
         stack.place_legacy_assets(&bucket, &reused);
         Ok(())
     };

@@ -134,7 +134,7 @@ fn fails(review: &Review, level: &str, strict: bool) -> bool {
 fn option_left_to_cdk(session: &Session) -> Option<&str> {
     let invocation = &session.invocation;
     let is_given = |name: &&str| {
-        invocation.flag(name) == Some(true)
+        invocation.is_on(name)
             || (matches!(*name, "context-lines" | "change-set-name")
                 && invocation.value(name).is_some())
     };

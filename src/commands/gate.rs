@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::console::is_yes;
 use super::session::Session;
 use crate::cdk::arguments::Command;
 use crate::checks;
@@ -83,10 +84,8 @@ pub async fn confirm(session: &Session, plan: &Plan) -> Result<()> {
     } else {
         "Do you wish to deploy these changes? (y/n)".to_owned()
     };
-    match session.ask(&question).await?.to_lowercase().as_str() {
-        "y" | "yes" => Ok(()),
-        _ => Err(Error::stopped("the changes were not approved")),
-    }
+    let approved = is_yes(&session.ask(&question).await?);
+    approved.then_some(()).ok_or_else(|| Error::stopped("the changes were not approved"))
 }
 
 /// The ids of the stacks that a plan deletes.

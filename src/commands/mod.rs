@@ -79,7 +79,7 @@ async fn dispatch(invocation: Invocation, environment: Environment) -> Result<u8
 }
 
 async fn command(session: &mut Session) -> Result<u8> {
-    let is_watch = session.invocation.flag("watch") == Some(true);
+    let is_watch = session.invocation.is_on("watch");
     match session.invocation.command {
         Command::Deploy if !is_watch => Box::pin(deploy::run(session)).await,
         Command::Deploy | Command::Watch => Box::pin(watch::run(session)).await,

@@ -1,11 +1,12 @@
 //! The change sets that this run has made and must delete again, however it ends.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use futures::future::join_all;
 
 use super::session::Session;
 use crate::aws::{Target, change_set_name, left_behind};
+use crate::sync::lock;
 
 #[derive(Default)]
 pub struct Previews(Mutex<Vec<Preview>>);
@@ -64,6 +65,6 @@ impl Previews {
     }
 
     fn list(&self) -> MutexGuard<'_, Vec<Preview>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }

@@ -1,6 +1,6 @@
 //! All that one guarded command works with.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use tracing_subscriber::prelude::*;
 
@@ -18,6 +18,7 @@ use crate::cdk::settings::Settings;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::policy::Policy;
+use crate::sync::lock;
 use crate::template::secrets::Secrets;
 
 pub struct Session {
@@ -69,12 +70,12 @@ impl Session {
     }
 
     pub fn is_on(&self, option: &str) -> bool {
-        self.invocation.flag(option) == Some(true)
+        self.invocation.is_on(option)
     }
 
     /// The secrets met so far in the run, which no later message may repeat.
     pub fn secrets(&self) -> MutexGuard<'_, Secrets> {
-        self.secrets.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.secrets)
     }
 
     pub fn scrubbed(&self, error: Error) -> Error {

@@ -8,6 +8,7 @@ use super::Values;
 use super::key::Key;
 use crate::template::secrets::Secrets;
 use crate::template::value::Value;
+use crate::text::has_word;
 
 /// The fields that tell a list's items apart: of subnets, subnet groups and Cloud Control results.
 const IDENTIFIERS: &[&str] = &["subnetId", "name", "Identifier"];
@@ -41,15 +42,7 @@ pub fn marked(key: &str, value: &Json, secrets: &Secrets) -> Value {
 
 /// Remembers the sensitive texts of any context entry, a lookup or not.
 pub fn remember_secrets(key: &str, value: &Json, secrets: &mut Secrets) {
-    fn remember(value: &Value, secrets: &mut Secrets) {
-        // A feature flag about secrets is not one.
-        let text = value.as_text().filter(|text| !matches!(*text, "true" | "false"));
-        if let Some(text) = text.filter(|_| value.sensitive) {
-            secrets.remember(text);
-        }
-        value.children().for_each(|child| remember(child, secrets));
-    }
-    remember(&marked(key, value, secrets), secrets);
+    secrets.remember_marked(&marked(key, value, secrets));
 }
 
 /// Every non-empty string in a value.
@@ -69,13 +62,7 @@ pub fn texts_only_in(value: &Json, other: &Json) -> Vec<String> {
 
 /// Whether one of `wanted` stands in a string of `value`, other than inside a longer word.
 pub fn mentions(value: &Json, wanted: &[String]) -> bool {
-    let stands_in = |text: &str, word: &String| {
-        text.match_indices(word.as_str()).any(|(at, _)| {
-            !text[..at].ends_with(char::is_alphanumeric)
-                && !text[at + word.len()..].starts_with(char::is_alphanumeric)
-        })
-    };
-    texts(value).into_iter().any(|text| wanted.iter().any(|word| stands_in(text, word)))
+    texts(value).into_iter().any(|text| wanted.iter().any(|word| has_word(text, word)))
 }
 
 fn outline(value: &Json) -> Json {

@@ -9,12 +9,13 @@ use sha2::{Digest, Sha256};
 use super::model::Resource;
 use super::outputs::{Output, evaluate_outputs};
 use super::parameters::{Bindings, references};
-use super::scope::{Entry, NESTED_STACK, StackScope};
+use super::scope::{Entry, StackScope};
 use super::snapshot::{DeployedStack, Stage};
 use super::walk::{Place, Side, Walk};
 use crate::error::Result;
 use crate::template::evaluate::Evaluator;
 use crate::template::model::{Template, as_call, resource_type};
+use crate::template::spec::NESTED_STACK;
 use crate::template::value::Value;
 
 pub struct Deployed {

@@ -1,7 +1,8 @@
 //! Tells bookkeeping from real changes, in the same way for reports and saved plans.
 
-use super::model::{Action, Change, Setting, StackPlan};
+use super::model::{Action, Change, Resource, Setting, StackPlan};
 use crate::template::cause::Cause;
+use crate::template::spec::{CDK_METADATA, NESTED_STACK};
 
 impl StackPlan {
     pub fn changes_tags(&self) -> bool {
@@ -11,11 +12,11 @@ impl StackPlan {
 
 impl Change {
     pub fn is_cdk_metadata(&self) -> bool {
-        self.resource_type == "AWS::CDK::Metadata"
+        self.resource_type == CDK_METADATA
     }
 
     pub fn is_nested_stack(&self) -> bool {
-        self.resource_type == "AWS::CloudFormation::Stack"
+        self.resource_type == NESTED_STACK
     }
 
     pub fn follows_stack_tags(&self) -> bool {
@@ -38,5 +39,13 @@ impl Setting {
             Self::Description => "Description",
             Self::Transform => "Transform",
         }
+    }
+}
+
+impl Resource {
+    /// Whether an unknown's label, which leaves out the stack, calls the resource by this name.
+    pub fn goes_by(&self, name: &str) -> bool {
+        self.logical_id == name
+            || self.address.strip_suffix(name).is_some_and(|it| it.is_empty() || it.ends_with('/'))
     }
 }

@@ -11,10 +11,10 @@ use super::difference::plain;
 use super::fate;
 use super::model::{Action, Change, Fate, Resource};
 use super::nested::unsigned;
-use super::scope::NESTED_STACK;
 use super::walk::{Place, Walk};
 use super::witness::{UNLISTED, Witness};
 use crate::template::cause::{Cause, Chain};
+use crate::template::spec::NESTED_STACK;
 use crate::template::value::Value;
 
 impl Walk<'_> {

@@ -8,12 +8,13 @@ use serde_json::Value as Json;
 use super::deployed::Deployed;
 use super::model::{Action, Resource};
 use super::request::DesiredStack;
-use super::scope::{NESTED_STACK, conceal_property};
+use super::scope::conceal_property;
 use super::walk::{Place, Walk};
 use super::witness::Witness;
 use crate::error::{Error, Result};
 use crate::template::compare::{compare, pieces};
 use crate::template::model::Template;
+use crate::template::spec::NESTED_STACK;
 use crate::template::value::{Piece, Value};
 
 const DEEPEST_NESTING: usize = 32;

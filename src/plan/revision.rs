@@ -11,7 +11,6 @@ use super::difference::{Leaf, Node, leaves};
 use super::fate;
 use super::model::{Action, Change, Impact, PropertyChange, Resource};
 use super::opinions::Opinions;
-use super::scope::NESTED_STACK;
 use super::walk::Walk;
 use super::witness::{Testimony, UNLISTED, Witness, field_of};
 use crate::template::cause::{Cause, Chain, add_chains};
@@ -101,11 +100,11 @@ impl Walk<'_> {
                 && entry.action != UNLISTED
                 && !comes_or_goes
                 // A nested stack is listed whenever its parent is updated.
-                && (new.resource_type != NESTED_STACK || entry.impact() != Impact::InPlace)
+                && (new.resource_type != spec::NESTED_STACK || entry.impact() != Impact::InPlace)
         });
         (opinions.is_unexplained, revision.is_unexplained) = (is_unexplained, is_unexplained);
         if revision.change.properties.is_empty() && !is_retyped && !retagged && !is_unexplained {
-            if opinions.cleared_any && new.resource_type != NESTED_STACK {
+            if opinions.cleared_any && new.resource_type != spec::NESTED_STACK {
                 self.ledger().cleared.push(new.address.clone());
             }
             return None;

@@ -268,7 +268,7 @@ impl Scope for StackScope<'_> {
             return outputs.get(name.strip_prefix("Outputs.")?).cloned();
         }
         let rule = match spec::is_known(&resource.resource_type)
-            && resource.resource_type != NESTED_STACK
+            && resource.resource_type != spec::NESTED_STACK
         {
             true => spec::attribute(&resource.resource_type, name),
             false => Attribute::Volatile,
@@ -303,8 +303,6 @@ impl Scope for StackScope<'_> {
         self.deployed?.conditions.get(name)
     }
 }
-
-pub const NESTED_STACK: &str = "AWS::CloudFormation::Stack";
 
 pub fn conceal_property(
     resource: &mut Resource,

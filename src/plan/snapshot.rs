@@ -19,6 +19,11 @@ impl Env {
         let text = |part: Option<&str>| part.unwrap_or_default().to_owned();
         Self { account: text(account), region: text(region), partition: String::new() }
     }
+
+    /// As cdk writes it.
+    pub fn name(&self) -> String {
+        format!("aws://{}/{}", self.account, self.region)
+    }
 }
 
 /// A fact, or why it could not be read.
@@ -96,6 +101,15 @@ pub struct DeployedStack {
     /// `None` when the answer left it out.
     pub termination_protection: Option<bool>,
     pub rollback_triggers: Vec<String>,
+}
+
+impl DeployedStack {
+    /// The status of a stack that so far holds only change sets.
+    pub const IN_REVIEW: &str = "REVIEW_IN_PROGRESS";
+
+    pub fn is_in_review(&self) -> bool {
+        self.status == Self::IN_REVIEW
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]

@@ -13,7 +13,7 @@ use super::model::{Action, Change};
 use super::outputs::evaluate_outputs;
 use super::parameters::{Bindings, references};
 use super::revision::{Pair, Revision, comes_from_elsewhere};
-use super::scope::{Entry, Movement, NESTED_STACK, StackScope};
+use super::scope::{Entry, Movement, StackScope};
 use super::walk::{Place, Side, Walk};
 use super::witness::{UNLISTED, Witness};
 use crate::error::Result;
@@ -21,6 +21,7 @@ use crate::template::cause::ResourceEvent;
 use crate::template::compare::{Comparison, compare};
 use crate::template::evaluate::Evaluator;
 use crate::template::model::Template;
+use crate::template::spec::NESTED_STACK;
 use crate::template::value::Value;
 
 /// Whether a resource is part of the stack after the deploy.

@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use super::line::{Line, Tone};
 use super::{Options, counted, fold};
 use crate::template::cause::{Cause, Chain, ResourceEvent};
+use crate::text::has_word;
 
 const MOST_CHAINS: usize = 5;
 
@@ -94,13 +95,10 @@ fn values(cause: &Cause) -> Option<[&str; 2]> {
 
 fn reveals(shown: [Option<&str>; 2], values: [&str; 2]) -> bool {
     // As a word of its own: a size of 1 is not revealed by a limit of 1024.
-    let holds = |text: &str, value: &str| {
-        text.match_indices(value).any(|(at, _)| {
-            !text[..at].ends_with(char::is_alphanumeric)
-                && !text[at + value.len()..].starts_with(char::is_alphanumeric)
-        })
-    };
-    shown.into_iter().zip(values).all(|(text, value)| text.is_some_and(|text| holds(text, value)))
+    shown
+        .into_iter()
+        .zip(values)
+        .all(|(text, value)| text.is_some_and(|text| has_word(text, value)))
 }
 
 fn age(seconds: i64) -> String {

@@ -4,6 +4,7 @@ use super::escape::{inline, plain};
 use super::line::{Line, Tone};
 use super::wrap::wrap;
 use crate::review::{Judged, Verdict};
+use crate::text::quoted;
 
 /// Below this, wrapped sentences read worse than those that the terminal breaks.
 const NARROWEST_TEXT: usize = 40;
@@ -95,7 +96,5 @@ pub fn details(judged: &Judged) -> Vec<Detail> {
 /// `--allow ADDRESS`, ready to paste into a shell.
 pub fn allow_option(address: &str) -> String {
     let address = inline(address);
-    // Quoting fails on NUL alone, and that has just been spelled out.
-    let quoted = shlex::try_quote(&address).unwrap_or_default();
-    format!("--allow{}{quoted}", if address.starts_with('-') { '=' } else { ' ' })
+    format!("--allow{}{}", if address.starts_with('-') { '=' } else { ' ' }, quoted(&address))
 }

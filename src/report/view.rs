@@ -7,6 +7,7 @@ use crate::plan::model::{
     Change, Obstacle, OutputChange, ParameterChoice, ParameterPlan, SecurityChange, SettingChange,
     StackAction, StackPlan,
 };
+use crate::plan::snapshot::Env;
 use crate::review::Review;
 use crate::template::cause::Cause;
 use crate::template::secrets::{MASK, is_ssm_alias};
@@ -90,7 +91,8 @@ impl<'a> View<'a> {
 
     pub fn environment(&self) -> Option<String> {
         let StackPlan { account, region, .. } = self.stack;
-        (!account.is_empty() && !region.is_empty()).then(|| format!("aws://{account}/{region}"))
+        let is_known = !account.is_empty() && !region.is_empty();
+        is_known.then(|| Env::offline(Some(account), Some(region)).name())
     }
 
     /// What stands at these addresses, and the rest.

@@ -11,6 +11,8 @@ use globset::GlobSet;
 
 pub use names::is_ssm_alias;
 
+use crate::text::stands_alone;
+
 pub const MASK: &str = "(sensitive)";
 
 /// Shorter secrets turn up inside unrelated words, so they are only masked where they stand alone.
@@ -142,10 +144,6 @@ fn masked_where(text: &str, secret: &str, applies: impl Fn(&str, &str) -> bool) 
         }
     }
     masked + &text[rest..]
-}
-
-fn stands_alone(before: &str, after: &str) -> bool {
-    !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
 }
 
 /// As a message gives a value: in quotes or brackets, or as all that follows `=`.

@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 
 use aws_sdk_cloudformation::types::{ChangeSetStatus, ChangeSetSummary, ExecutionStatus};
 
-use super::name::{is_abandoned, now};
+use super::name::is_abandoned;
 use super::wait::{Address, pause};
 use crate::aws::failure::{Answer, if_present};
 use crate::aws::session::{Session, pages};
 use crate::aws::{Aws, Target, stacks};
+use crate::clock::now;
 use crate::error::{Error, Result};
 use crate::plan::snapshot::DeployedStack;
 
@@ -119,8 +120,7 @@ impl Aws {
             return Ok(());
         }
         let stack = stacks::stack(&reader, name).await?;
-        let Some(stack) = stack.filter(|stack| stack.status == stacks::IN_REVIEW && is_ours(stack))
-        else {
+        let Some(stack) = stack.filter(|stack| stack.is_in_review() && is_ours(stack)) else {
             return Ok(());
         };
 

@@ -9,6 +9,7 @@ use aws_sdk_cloudformation::types::{
 };
 use tokio::sync::OwnedMutexGuard;
 
+use crate::aws::toolkit;
 use crate::aws::upload::{Publisher, TemplateSource};
 use crate::aws::{Aws, Target};
 use crate::cdk::artifact::StackArtifact;
@@ -53,7 +54,7 @@ impl Aws {
         stack: &StackArtifact,
         request: Request,
     ) -> Result<Creation> {
-        let toolkit_stack = request.toolkit_stack_name.as_deref().unwrap_or("CDKToolkit");
+        let toolkit_stack = toolkit::stack_name(request.toolkit_stack_name.as_deref());
         let publisher = Publisher { aws: self, target, toolkit_stack };
         let (session, template) =
             tokio::try_join!(self.deployer(target), Box::pin(publisher.publish(stack)))?;

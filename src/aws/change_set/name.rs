@@ -1,6 +1,6 @@
 //! Names that tell cdkx's change sets from everyone else's, and how old they are.
 
-use std::time::SystemTime;
+use crate::clock::now;
 
 const RANDOM_DIGITS: usize = 12;
 /// No run lasts a day.
@@ -10,10 +10,6 @@ const ABANDONED_AFTER_SECONDS: u64 = 24 * 60 * 60;
 pub fn change_set_name() -> String {
     let random: String = (0..RANDOM_DIGITS).map(|_| fastrand::digit(16)).collect();
     format!("cdkx-{}-{random}", now())
-}
-
-pub fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
 /// Whether cdkx made this name, too long ago for its run to be alive.

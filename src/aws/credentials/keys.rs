@@ -11,8 +11,8 @@ use futures::future::BoxFuture;
 use super::assume::Assumption;
 use super::root::Root;
 use crate::aws::failure::{Answer, Failure};
-use crate::aws::once::lock;
 use crate::aws::session::Sdk;
+use crate::sync::lock;
 
 const RENEWAL_MARGIN: Duration = Duration::from_secs(300);
 

@@ -102,7 +102,7 @@ pub fn options_are_valid(invocation: &Invocation) -> Result<()> {
             ));
         }
     }
-    if invocation.flag("all") == Some(true) && !invocation.patterns.is_empty() {
+    if invocation.is_on("all") && !invocation.patterns.is_empty() {
         return invalid("specify either a list of stacks or --all, not both".into());
     }
     Ok(())

@@ -125,8 +125,12 @@ impl Invocation {
         self.uses(name).len()
     }
 
+    pub fn is_on(&self, name: &str) -> bool {
+        self.flag(name) == Some(true)
+    }
+
     pub fn wants_help(&self) -> bool {
-        self.flag("help") == Some(true)
+        self.is_on("help")
     }
 
     /// Whether stdout is kept for JSON or Markdown.

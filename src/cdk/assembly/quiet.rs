@@ -5,9 +5,9 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use serde_json::Value;
@@ -25,9 +25,7 @@ impl Assembly {
         if !is_annotated && !self.directory.join(REPORT_FILE).exists() {
             return None;
         }
-        let mut builder = tempfile::Builder::new();
-        let private = Permissions::from_mode(0o700);
-        let folder = builder.prefix("cdkx-").permissions(private).tempdir().ok()?;
+        let folder = crate::files::private_folder().ok()?;
         mirror(&self.directory, folder.path()).ok().map(|()| folder)
     }
 }

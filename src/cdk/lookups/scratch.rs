@@ -1,6 +1,5 @@
 //! A temporary stand-in for the project's folder: the same settings, and a context of its own.
 
-use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -21,9 +20,7 @@ pub struct Scratch<'a> {
 
 impl<'a> Scratch<'a> {
     pub fn new(settings: &'a Settings) -> Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        let folder = builder.prefix("cdkx-").permissions(Permissions::from_mode(0o700)).tempdir();
-        Ok(Self { folder: folder.map_err(cannot_write)?, settings })
+        Ok(Self { folder: crate::files::private_folder().map_err(cannot_write)?, settings })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -95,7 +92,7 @@ fn command_line(app: &str, project: &Path) -> String {
 }
 
 fn quote(path: &Path) -> String {
-    shlex::try_quote(&path.to_string_lossy()).expect("no path holds a NUL").into_owned()
+    crate::text::quoted(&path.to_string_lossy())
 }
 
 fn cannot_write(cause: std::io::Error) -> Error {

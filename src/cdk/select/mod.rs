@@ -24,7 +24,7 @@ pub struct Selection {
 /// The selection can be empty: for `destroy`, for a `diff` of an app that has only stages, and
 /// under `--ignore-no-stacks`.
 pub fn select(stacks: &[StackArtifact], invocation: &Invocation) -> Result<Selection> {
-    let is_on = |name| invocation.flag(name) == Some(true);
+    let is_on = |name| invocation.is_on(name);
     let command = invocation.command;
     if stacks.is_empty() {
         return match command == Command::Deploy && is_on("ignore-no-stacks") {

@@ -161,7 +161,7 @@ pub fn is_ci(invocation: &Invocation, environment: &Environment) -> bool {
 }
 
 fn colour(invocation: &Invocation, environment: &Environment) -> Option<bool> {
-    if invocation.flag("no-color") == Some(true) {
+    if invocation.is_on("no-color") {
         return Some(false);
     }
     invocation.flag("color").or(environment.get("NO_COLOR").map(|_| false))

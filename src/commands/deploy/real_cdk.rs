@@ -1,9 +1,7 @@
 //! The runs of the real `cdk deploy` for one stack of the approved assembly.
 
 use std::collections::BTreeMap;
-use std::fs::Permissions;
 use std::io::IsTerminal;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use crate::aws::Target;
@@ -174,9 +172,8 @@ impl<'a> RealCdk<'a> {
 
     async fn run(&self, call: Call) -> Result<crate::cdk::process::Finished> {
         // Each run would overwrite the user's file with its own stack's outputs alone.
-        let scratch =
-            (tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir())
-                .map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
+        let scratch = crate::files::private_folder()
+            .map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
         let outputs: PathBuf = scratch.path().join("outputs.json");
         let call = self.session.with_credentials(call.set("outputs-file", outputs)).await?;
         let secrets = self.session.secrets().clone();

@@ -37,9 +37,7 @@ pub async fn adopt(session: &Session, survey: &mut Survey) -> Result<Prepared> {
         return Err(Error::new(format!("change set {name} has no changes to execute"))
             .hint("there is nothing to deploy"));
     }
-    let is_kept = |key: &str| {
-        deployed.status != "REVIEW_IN_PROGRESS" && deployed.parameters.contains_key(key)
-    };
+    let is_kept = |key: &str| !deployed.is_in_review() && deployed.parameters.contains_key(key);
     let given =
         change_set.parameters.iter().filter(|(key, it)| it.value != HIDDEN || !is_kept(key));
     let desired = &mut survey.request.stacks[0];

@@ -33,7 +33,7 @@ pub async fn first(session: &Session, read: &Values) -> Result<Built> {
         return run(session, call, || Ok(read.clone())).await;
     }
     let folder = settings.ready_assembly().unwrap_or_else(|| settings.output.clone());
-    let written = || folder.join(MANIFEST_FILE).metadata().and_then(|file| file.modified()).ok();
+    let written = || synth::last_written(&folder);
     let before = written();
     let omit = |line: &str| synth::is_advice(line) || line.starts_with("Context lookups have been");
     let offline = call.clone().set("lookups", "false").filter(Filter { ci: settings.ci, omit });

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::print;
 use super::scripts::Package;
 use crate::cdk::settings::PROJECT_FILE;
-use crate::commands::console::read_line;
+use crate::commands::console::{is_yes, read_line};
 use crate::commands::policy_files::POLICY_FILE;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
@@ -57,8 +57,7 @@ fn offer_scripts(package: &Package, yes: bool) -> Result<()> {
     print(&format!("These scripts in {} run cdk unguarded:\n{changes}", package.file.display()))?;
     let ask = || {
         std::io::stdin().is_terminal()
-            && read_line("Point them at cdkx? (y/n)")
-                .is_ok_and(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes"))
+            && read_line("Point them at cdkx? (y/n)").is_ok_and(|answer| is_yes(&answer))
     };
     if !yes && !ask() {
         return print("Left them alone. To change them: cdkx self init --yes\n");

@@ -5,10 +5,9 @@ mod completions;
 mod init;
 mod scripts;
 
-use std::io::{ErrorKind, Write};
-
 use clap::{Parser, Subcommand};
 
+use super::console::print;
 use crate::cdk::arguments::Invocation;
 use crate::environment::Environment;
 use crate::error::{EXIT_ERROR, Error, Result};
@@ -65,15 +64,6 @@ pub async fn run(invocation: &Invocation, environment: &Environment) -> Result<(
 pub fn check_words(invocation: &Invocation) -> Result<()> {
     match Arguments::try_parse_from(invocation.own_words()) {
         Err(usage) if usage.use_stderr() => Err(Error::new(usage.to_string())),
-        _ => Ok(()),
-    }
-}
-
-fn print(text: &str) -> Result<()> {
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::new(format!("cannot write to standard output: {cause}")))
-        }
         _ => Ok(()),
     }
 }

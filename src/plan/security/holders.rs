@@ -72,11 +72,5 @@ impl<'a> Holders<'a> {
 
 fn is_group_id(value: &Value, group: &Resource) -> bool {
     matches!(&value.kind, Kind::Unknown(unknown)
-        if unknown.label.strip_suffix(".GroupId").is_some_and(|owner| goes_by(group, owner)))
-}
-
-/// Whether an unknown's label, which leaves out the stack, calls the resource by this name.
-pub(super) fn goes_by(resource: &Resource, name: &str) -> bool {
-    resource.logical_id == name
-        || resource.address.strip_suffix(name).is_some_and(|it| it.is_empty() || it.ends_with('/'))
+        if unknown.label.strip_suffix(".GroupId").is_some_and(|owner| group.goes_by(owner)))
 }

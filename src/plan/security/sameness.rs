@@ -6,7 +6,6 @@
 use std::slice;
 
 use super::grants::Grant;
-use super::holders::goes_by;
 use crate::plan::model::{Action, Change, Resource};
 use crate::template::compare::{compare, pieces};
 use crate::template::value::{Kind, Nature, Piece, Unknown, Value};
@@ -100,7 +99,7 @@ impl<'a> Sameness<'a> {
         let owners = unknown.label.match_indices('.').map(|(dot, _)| &unknown.label[..dot]);
         let mut owners = owners.chain([&*unknown.label]);
         !matches!(unknown.nature, Nature::Existing { .. })
-            && owners.any(|owner| self.replaced.iter().any(|(_, after)| goes_by(after, owner)))
+            && owners.any(|owner| self.replaced.iter().any(|(_, after)| after.goes_by(owner)))
     }
 
     /// The old physical id for a successor's `Ref`; any other piece as it is.

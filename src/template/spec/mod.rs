@@ -15,7 +15,9 @@ pub use names::{name_property, physical_identity};
 pub use stateful::{can_snapshot, default_deletion_policy, holds_data, is_stateful};
 pub use table::Review;
 
-const CDK_METADATA: &str = "AWS::CDK::Metadata";
+pub const CDK_METADATA: &str = "AWS::CDK::Metadata";
+pub const DNS_RECORD: &str = "AWS::Route53::RecordSet";
+pub const NESTED_STACK: &str = "AWS::CloudFormation::Stack";
 
 /// Whether updates of this type can be predicted: not so for modules and `AWS::Serverless::*`.
 pub fn is_known(resource_type: &str) -> bool {

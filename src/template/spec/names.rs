@@ -1,9 +1,8 @@
 //! Custom physical names, and the scope in which each must be unique.
 
+use super::DNS_RECORD;
 use super::table;
 use crate::template::value::Value;
-
-const DNS_RECORD: &str = "AWS::Route53::RecordSet";
 
 /// A type, its name property and the properties that scope the name, where the table cannot tell.
 pub(super) const NAMES: &[(&str, &str, &[&str])] = &[

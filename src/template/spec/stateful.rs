@@ -5,7 +5,7 @@ use crate::template::value::Value;
 
 /// Stateful in the table, yet the data is elsewhere: in a stack's resources, or in the cluster.
 pub(super) const HOLD_NOTHING: &[&str] =
-    &["AWS::CloudFormation::Stack", "AWS::DocDB::DBInstance", "AWS::Neptune::DBInstance"];
+    &[super::NESTED_STACK, "AWS::DocDB::DBInstance", "AWS::Neptune::DBInstance"];
 
 /// Types that hold something that no template can bring back. Caches of another store (DAX) and
 /// descriptions of data kept elsewhere (Glue tables) are left out.
