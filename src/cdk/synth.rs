@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 
 /// An assembly that no other cdk can rewrite while this value lives.
 #[derive(Debug)]
-pub struct Synthesis {
+pub struct LockedAssembly {
     pub assembly: Assembly,
     /// cdk was not needed, so nothing has shown the app's warnings yet.
     pub was_ready: bool,
@@ -25,7 +25,7 @@ pub async fn synthesize(
     invocation: &Invocation,
     settings: &Settings,
     interrupt: &Interrupt,
-) -> Result<Synthesis> {
+) -> Result<LockedAssembly> {
     if settings.app.is_none() {
         return Err(Error::new(
             "there is no CDK app here: --app is not given, and no cdk.json names one",
@@ -83,10 +83,10 @@ pub fn last_written(folder: &std::path::Path) -> Option<std::time::SystemTime> {
     folder.join(MANIFEST_FILE).metadata().and_then(|file| file.modified()).ok()
 }
 
-fn open(settings: &Settings, was_ready: bool) -> Result<Synthesis> {
+fn open(settings: &Settings, was_ready: bool) -> Result<LockedAssembly> {
     let directory = settings.ready_assembly().unwrap_or_else(|| settings.output.clone());
     let lock = ReadLock::acquire(&directory)?;
-    Ok(Synthesis { assembly: Assembly::read(&directory)?, was_ready, lock })
+    Ok(LockedAssembly { assembly: Assembly::read(&directory)?, was_ready, lock })
 }
 
 /// What only `cdk synth` says, even with `--quiet`, and would mislead in a deploy.

@@ -121,7 +121,7 @@ fn fail_on(session: &Session) -> Result<&str> {
 
 fn fails(review: &Review, level: &str, strict: bool) -> bool {
     review.plan.stacks.iter().any(|stack| match level {
-        "any-change" => report::has_differences(stack, strict),
+        "any-change" => stack.has_differences(strict),
         "broadening" => stack.security.iter().any(|row| row.widens),
         "destructive" => stack
             .changes

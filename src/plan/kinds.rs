@@ -1,12 +1,81 @@
-//! Tells bookkeeping from real changes, in the same way for reports and saved plans.
+//! Tells bookkeeping from real changes, in the same way for exit codes, reports and saved plans.
 
-use super::model::{Action, Change, Resource, Setting, StackPlan};
+use super::model::{
+    Action, Change, Obstacle, ParameterChoice, ParameterPlan, Resource, Setting, StackAction,
+    StackPlan,
+};
 use crate::template::cause::Cause;
+use crate::template::secrets::{MASK, is_ssm_alias};
 use crate::template::spec::{CDK_METADATA, NESTED_STACK};
 
 impl StackPlan {
     pub fn changes_tags(&self) -> bool {
         self.settings.iter().any(|change| change.setting == Setting::Tag)
+    }
+
+    /// Whether `diff --fail` fails for this stack. As in cdk, bookkeeping counts only if `strict`.
+    pub fn has_differences(&self, strict: bool) -> bool {
+        self.shows_differences(strict) || self.is_unproved()
+    }
+
+    pub fn shows_differences(&self, strict: bool) -> bool {
+        match self.action {
+            StackAction::Create | StackAction::Delete | StackAction::Recreate => true,
+            StackAction::Update if self.telling_parameters(strict).any(ParameterPlan::moves) => {
+                true
+            }
+            StackAction::Update | StackAction::Unchanged => {
+                self.changes.iter().any(|change| strict || !change.is_cdk_metadata())
+                    || !(self.settings.is_empty()
+                        && self.outputs.is_empty()
+                        && self.security.is_empty())
+            }
+        }
+    }
+
+    /// Whether it may change in a way that only the change set, which is missing, would have shown.
+    pub fn is_unproved(&self) -> bool {
+        let is_doubt = |obstacle: &Obstacle| matches!(obstacle, Obstacle::Unverified { .. });
+        self.action == StackAction::Update
+            && !self.change_set
+            && self.obstacles.iter().any(is_doubt)
+    }
+
+    /// The parameters that are not bookkeeping, or all of them if `strict`.
+    pub fn telling_parameters(&self, strict: bool) -> impl Iterator<Item = &ParameterPlan> {
+        self.parameters.iter().filter(move |parameter| strict || !says_nothing(parameter, self))
+    }
+}
+
+/// cdk's own check, a hidden value that was given again, and cdk's readers of SSM values that the
+/// changes already name as their cause.
+fn says_nothing(parameter: &ParameterPlan, stack: &StackPlan) -> bool {
+    let is_a_cause = |cause: &Cause| matches!(cause, Cause::Ssm { name, .. } if Some(name) == parameter.after.as_ref());
+    let reads_bootstrap =
+        parameter.after.as_ref().is_some_and(|name| name.starts_with("/cdk-bootstrap/"));
+    (parameter.name == "BootstrapVersion" && reads_bootstrap)
+        || (parameter.choice == ParameterChoice::Given && stack.action == StackAction::Unchanged)
+        || (is_ssm_alias(&parameter.name)
+            && parameter.choice == ParameterChoice::Default
+            && stack.changes.iter().flat_map(|change| &change.causes).any(is_a_cause))
+}
+
+impl ParameterPlan {
+    /// Whether the parameter, or the SSM value that it names, is deployed with another value.
+    pub fn moves(&self) -> bool {
+        let masked = |value: &Option<String>| value.as_deref().is_none_or(|text| text == MASK);
+        self.before != self.after
+            || self.resolved_before != self.resolved_after
+            || match self.choice {
+                ParameterChoice::Given => masked(&self.after),
+                // These are listed only when they move, so two equal sides are two masks.
+                ParameterChoice::Default
+                | ParameterChoice::FollowsDefault
+                | ParameterChoice::Reset => true,
+                ParameterChoice::KeepsOverride
+                | ParameterChoice::KeepsOldDefault
+                | ParameterChoice::Stale => false,
+            }
     }
 }
 

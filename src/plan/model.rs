@@ -75,7 +75,8 @@ pub struct Basis {
     /// What is to be deployed, by a name fit to show: `template`, `parameter Size`, `SSM /a`, ...
     /// A template is its digest, a sensitive SSM value its version. `None` is known after deploy.
     pub desired: BTreeMap<String, Option<String>>,
-    /// Each deployed stack's ARN and last update, by address; nested stacks too.
+    /// Each deployed stack's ARN and a digest of its template and parameters, by address.
+    /// Nested stacks too.
     pub deployed: BTreeMap<String, String>,
 }
 

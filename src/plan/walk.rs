@@ -60,7 +60,7 @@ pub struct Ledger {
     pub upstream: BTreeSet<String>,
     pub old_imports: BTreeSet<String>,
     pub imports: BTreeSet<String>,
-    /// The ARNs and names of the deployed stack and its nested stacks.
+    /// The deployed stack and its nested stacks.
     pub members: Vec<Arc<DeployedStack>>,
     /// SSM references that an update would find moved (with what to say if there is none) or gone.
     pub moved_references: Vec<Option<Obstacle>>,

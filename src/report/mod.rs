@@ -23,7 +23,6 @@ mod wrap;
 pub use escape::plain;
 pub use json::{FORMAT, json, schema};
 pub use markdown::markdown;
-pub use view::has_differences;
 
 use crate::plan::model::ContextEntry;
 use crate::review::{Code, Review};

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use super::line::{Line, Mark, Tone, beneath, section};
-use super::view::{View, parameter_moves};
+use super::view::View;
 use super::{Options, counted, fold, property, resource, security};
 use crate::plan::model::{
     Change, OutputChange, ParameterChoice, ParameterPlan, PropertyChange, Setting, SettingChange,
@@ -66,7 +66,7 @@ pub fn body(view: &View, options: &Options) -> Vec<Line> {
 /// What becomes of the stack as a whole, if that is not plain from its changes.
 pub fn fate(view: &View) -> Option<Line> {
     match view.stack.action {
-        StackAction::Update if view.is_unproved() && !view.shows_differences() => {
+        StackAction::Update if view.stack.is_unproved() && !view.shows_differences() => {
             Some(Line::toned(
                 Tone::Caution,
                 "No differences were found, but not everything could be checked",
@@ -139,7 +139,7 @@ fn parameter(plan: &ParameterPlan, options: &Options) -> Vec<Line> {
         ParameterChoice::Stale => format!("stale: keeps the deployed name; {default}"),
         ParameterChoice::Reset => "drops an override for the default".into(),
     };
-    let mark = if parameter_moves(plan) {
+    let mark = if plan.moves() {
         Mark::between(plan.before.is_some(), plan.after.is_some())
     } else {
         Mark::Same

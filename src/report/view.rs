@@ -4,18 +4,10 @@ use std::collections::HashSet;
 
 use super::Options;
 use crate::plan::model::{
-    Change, Obstacle, OutputChange, ParameterChoice, ParameterPlan, SecurityChange, SettingChange,
-    StackAction, StackPlan,
+    Change, OutputChange, ParameterPlan, SecurityChange, SettingChange, StackPlan,
 };
 use crate::plan::snapshot::Env;
 use crate::review::Review;
-use crate::template::cause::Cause;
-use crate::template::secrets::{MASK, is_ssm_alias};
-
-/// Whether `diff --fail` fails for this stack. As in cdk, its bookkeeping counts only if `strict`.
-pub fn has_differences(stack: &StackPlan, strict: bool) -> bool {
-    View::new(stack, strict).has_differences()
-}
 
 pub struct View<'a> {
     pub stack: &'a StackPlan,
@@ -28,6 +20,7 @@ pub struct View<'a> {
     /// The resources that only take on the stack's new tags, and so are not among `changes`.
     pub retagged: usize,
     pub hides_metadata: bool,
+    strict: bool,
 }
 
 impl<'a> View<'a> {
@@ -45,42 +38,23 @@ impl<'a> View<'a> {
         Self {
             stack,
             settings: stack.settings.iter().collect(),
-            parameters: stack
-                .parameters
-                .iter()
-                .filter(|parameter| strict || !says_nothing(parameter, stack))
-                .collect(),
+            parameters: stack.telling_parameters(strict).collect(),
             hides_metadata: retagged.len() + changes.len() < stack.changes.len(),
             retagged: retagged.len(),
             changes,
             outputs: &stack.outputs,
             security: &stack.security,
             notes: &stack.notes,
+            strict,
         }
     }
 
     pub fn has_differences(&self) -> bool {
-        self.shows_differences() || self.is_unproved()
+        self.stack.has_differences(self.strict)
     }
 
     pub fn shows_differences(&self) -> bool {
-        match self.stack.action {
-            StackAction::Create | StackAction::Delete | StackAction::Recreate => true,
-            StackAction::Update if self.parameters.iter().any(|p| parameter_moves(p)) => true,
-            StackAction::Update | StackAction::Unchanged => {
-                !(self.settings.is_empty()
-                    && self.changes.is_empty()
-                    && self.outputs.is_empty()
-                    && self.security.is_empty())
-            }
-        }
-    }
-
-    /// Whether it may change in a way that only the change set, which is missing, would have shown.
-    pub fn is_unproved(&self) -> bool {
-        let is_doubt = |obstacle: &Obstacle| matches!(obstacle, Obstacle::Unverified { .. });
-        let StackPlan { action, change_set, obstacles, .. } = self.stack;
-        *action == StackAction::Update && !change_set && obstacles.iter().any(is_doubt)
+        self.stack.shows_differences(self.strict)
     }
 
     /// `id`, or `id (name)` if they differ.
@@ -128,34 +102,4 @@ impl<'a> View<'a> {
         };
         (chosen, rest)
     }
-}
-
-/// cdk's own check, a hidden value that was given again, and cdk's readers of SSM values that the
-/// changes already name as their cause.
-fn says_nothing(parameter: &ParameterPlan, stack: &StackPlan) -> bool {
-    let is_a_cause = |cause: &Cause| matches!(cause, Cause::Ssm { name, .. } if Some(name) == parameter.after.as_ref());
-    let reads_bootstrap =
-        parameter.after.as_ref().is_some_and(|name| name.starts_with("/cdk-bootstrap/"));
-    (parameter.name == "BootstrapVersion" && reads_bootstrap)
-        || (parameter.choice == ParameterChoice::Given && stack.action == StackAction::Unchanged)
-        || (is_ssm_alias(&parameter.name)
-            && parameter.choice == ParameterChoice::Default
-            && stack.changes.iter().flat_map(|change| &change.causes).any(is_a_cause))
-}
-
-/// Whether the parameter, or the SSM value that it names, is deployed with another value.
-pub fn parameter_moves(parameter: &ParameterPlan) -> bool {
-    let masked = |value: &Option<String>| value.as_deref().is_none_or(|text| text == MASK);
-    parameter.before != parameter.after
-        || parameter.resolved_before != parameter.resolved_after
-        || match parameter.choice {
-            ParameterChoice::Given => masked(&parameter.after),
-            // These are listed only when they move, so two equal sides are two masks.
-            ParameterChoice::Default | ParameterChoice::FollowsDefault | ParameterChoice::Reset => {
-                true
-            }
-            ParameterChoice::KeepsOverride
-            | ParameterChoice::KeepsOldDefault
-            | ParameterChoice::Stale => false,
-        }
 }

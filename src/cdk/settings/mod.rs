@@ -56,7 +56,7 @@ pub struct Settings {
     pub outputs_file: Option<PathBuf>,
     pub rollback: Option<bool>,
     pub toolkit_stack_name: Option<String>,
-    pub context: IndexMap<String, ContextEntry>,
+    pub context: IndexMap<String, ContextValue>,
     pub ci: bool,
     /// `None` leaves it to whether there is a terminal.
     pub colour: Option<bool>,
@@ -67,7 +67,7 @@ pub struct Settings {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct ContextEntry {
+pub struct ContextValue {
     pub value: Value,
     /// The strongest place that has the key.
     pub source: ContextSource,
@@ -203,11 +203,11 @@ fn assignments<'a>(
 
 fn merge_context(
     layers: [(ContextSource, Map<String, Value>); 4],
-) -> IndexMap<String, ContextEntry> {
+) -> IndexMap<String, ContextValue> {
     let mut merged = IndexMap::new();
     for (source, layer) in layers {
         for (key, value) in layer {
-            let entry = merged.entry(key).or_insert(ContextEntry { value: Value::Null, source });
+            let entry = merged.entry(key).or_insert(ContextValue { value: Value::Null, source });
             entry.source = source;
             merge(&mut entry.value, value);
         }

@@ -22,11 +22,11 @@ const MOST_PROCESSES: usize = 4;
 const CDK_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// By key: an answer, and the role that it was asked through.
-pub type Answers = HashMap<String, (Answer, Option<Role>)>;
+pub type LiveValues = HashMap<String, (Answer, Option<Role>)>;
 
 /// Asks before there is an assembly, so through the standard lookup role. Other accounts are left
 /// alone until a selected stack turns out to be there. What goes wrong is met again later.
-pub async fn early(session: &Session, keys: &[Key]) -> Answers {
+pub async fn early(session: &Session, keys: &[Key]) -> LiveValues {
     let ask = async {
         let own = session.unless_interrupted(session.aws.identity()).await?.account;
         let qualifier = session.settings.context.get(QUALIFIER_KEY);
@@ -37,11 +37,11 @@ pub async fn early(session: &Session, keys: &[Key]) -> Answers {
         }
         by_key(session, &placed).await
     };
-    if keys.is_empty() { Answers::new() } else { ask.await.unwrap_or_default() }
+    if keys.is_empty() { LiveValues::new() } else { ask.await.unwrap_or_default() }
 }
 
 /// Asks what the keys say. One that cannot be asked in this way gets no answer.
-pub async fn by_key(session: &Session, keys: &[(&Key, Target)]) -> Result<Answers> {
+pub async fn by_key(session: &Session, keys: &[(&Key, Target)]) -> Result<LiveValues> {
     let (ssm, others): (Vec<_>, Vec<_>) = keys.iter().partition(|(key, _)| key.provider == "ssm");
     let questions: Vec<_> = others
         .iter()

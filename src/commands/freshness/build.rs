@@ -95,7 +95,7 @@ async fn run(
     cache: impl FnOnce() -> Result<Values>,
 ) -> Result<Built> {
     let Session { invocation, settings, interrupt, .. } = session;
-    let synth::Synthesis { assembly, was_ready, lock } =
+    let synth::LockedAssembly { assembly, was_ready, lock } =
         synth::synthesize(call, invocation, settings, interrupt).await?;
     let selection = select(session, &assembly.stacks)?;
     if !assembly.missing.is_empty() && settings.ready_assembly().is_none() {

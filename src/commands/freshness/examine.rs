@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value as Json;
 
-use super::ask::{self, Answers};
+use super::ask::{self, LiveValues};
 use super::build::Built;
 use super::trial::{self, Stacks};
 use super::usage::{self, Usage};
@@ -35,7 +35,7 @@ pub async fn lookups(
     session: &Session,
     built: &Built,
     keys: Vec<Key>,
-    early: Answers,
+    early: LiveValues,
 ) -> Result<Vec<Lookup>> {
     if keys.is_empty() {
         return Ok(Vec::new());
@@ -99,7 +99,7 @@ fn place<'a>(key: &Key, targets: &'a [Target]) -> Option<&'a Target> {
 async fn answers(
     session: &Session,
     placed: &[(&Key, Target)],
-    mut answers: Answers,
+    mut answers: LiveValues,
 ) -> Result<HashMap<String, Answer>> {
     let is_open = |(key, target): &&(&Key, Target)| match answers.get(&key.text) {
         Some((Answer::Failed(_), role)) => role.as_ref() != target.lookup_role(),

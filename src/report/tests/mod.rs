@@ -112,7 +112,7 @@ fn bookkeeping_is_a_difference_only_when_strict() {
     stack.changes.retain(|change| change.is_cdk_metadata());
     stack.parameters.retain(|p| ["BootstrapVersion", "Replicas"].contains(&p.name.as_str()));
     (stack.settings, stack.outputs, stack.security) = Default::default();
-    assert!(!has_differences(&stack, false) && has_differences(&stack, true));
+    assert!(!stack.has_differences(false) && stack.has_differences(true));
     review.plan.stacks.push(stack);
 
     let usual = text(&review, &OPTIONS);
@@ -129,7 +129,7 @@ fn a_stack_that_goes_is_a_difference_even_with_nothing_in_it() {
     for action in [StackAction::Delete, StackAction::Recreate] {
         let mut review = sample();
         review.plan.stacks[3].action = action;
-        assert!(has_differences(&review.plan.stacks[3], false));
+        assert!(review.plan.stacks[3].has_differences(false));
         assert!(text(&review, &OPTIONS).contains("us-east-1)\nThis stack is deleted"));
     }
 }
@@ -142,9 +142,9 @@ fn a_stack_that_could_not_be_checked_gets_no_all_clear() {
     stack.obstacles.push(crate::plan::model::Obstacle::Unverified { address, what, why });
     stack.changes.clear();
     stack.change_set = true;
-    assert!(!has_differences(stack, false));
+    assert!(!stack.has_differences(false));
     stack.change_set = false;
-    assert!(has_differences(stack, false));
+    assert!(stack.has_differences(false));
     for report in [text(&review, &OPTIONS), markdown(&review, &OPTIONS)] {
         assert!(
             report.contains("not everything could be checked") && !report.contains("There were no")

@@ -13,7 +13,7 @@ pub use attributes::{Attribute, attribute};
 pub use effect::{Edit, Effect, Impact, effect};
 pub use names::{name_property, physical_identity};
 pub use stateful::{can_snapshot, default_deletion_policy, holds_data, is_stateful};
-pub use table::Review;
+pub use table::Scrutiny;
 
 pub const CDK_METADATA: &str = "AWS::CDK::Metadata";
 pub const DNS_RECORD: &str = "AWS::Route53::RecordSet";
@@ -33,6 +33,6 @@ pub fn is_taggable(resource_type: &str) -> bool {
 }
 
 /// The parts of this type that grant permissions or open the network.
-pub fn reviews(resource_type: &str) -> &'static [Review] {
+pub fn reviews(resource_type: &str) -> &'static [Scrutiny] {
     &table::facts(resource_type).reviews
 }

@@ -10,12 +10,12 @@ pub(super) struct Facts {
     pub conditional: Vec<&'static str>,
     pub name: Option<&'static str>,
     pub echoes: Vec<&'static str>,
-    pub reviews: Vec<Review>,
+    pub reviews: Vec<Scrutiny>,
 }
 
 /// Something that cdk reviews for permissions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Review {
+pub struct Scrutiny {
     /// `None` for the resource as a whole.
     pub property: Option<&'static str>,
     /// cdk's scrutiny type, such as `InlineResourcePolicy`.
@@ -73,8 +73,8 @@ fn parse(text: &'static str) -> Facts {
         echoes: after("echo=").collect(),
         reviews: after("review=")
             .map(|review| match review.split_once(':') {
-                Some((property, kind)) => Review { property: Some(property), kind },
-                None => Review { property: None, kind: review },
+                Some((property, kind)) => Scrutiny { property: Some(property), kind },
+                None => Scrutiny { property: None, kind: review },
             })
             .collect(),
     }
