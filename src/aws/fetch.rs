@@ -84,7 +84,7 @@ impl Aws {
                 Box::new(|snapshot| snapshot.resources.extend([(stack_arn, resources)]))
             }
             // A role named by `Fn::GetStackOutput` trusts the execution role, not the caller.
-            Need::Producer { env, name, role_arn: _ } => {
+            Need::Producer { env, name } => {
                 let read =
                     async { stacks::producer(&*self.reader_in(target, &env).await?, &name).await };
                 let stack = fact(read.await).map(|stack| stack.map(Arc::new));

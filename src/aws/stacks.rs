@@ -9,7 +9,7 @@ use super::failure::{Answer, Failure, if_present};
 use super::session::{Session, pages};
 use crate::error::Error;
 use crate::plan::origins;
-use crate::plan::snapshot::{DeployedParameter, DeployedStack, Export, Stage};
+use crate::plan::snapshot::{DeployedParameter, DeployedStack, Stage};
 use crate::template::model::Template;
 
 /// Always asks by name. The listing of a whole region may leave out termination protection, and
@@ -141,16 +141,14 @@ pub async fn policy(session: &Session, stack: &str) -> Answer<Option<serde_json:
     })
 }
 
-pub async fn exports(session: &Session) -> Answer<HashMap<String, Export>> {
+pub async fn exports(session: &Session) -> Answer<HashMap<String, String>> {
     let request = session.cloudformation().list_exports();
     let pages = pages!(session, "cloudformation:ListExports", &session.account, request).await?;
-    let exports = pages.into_iter().flat_map(|page| page.exports).flatten().filter_map(|export| {
-        let value = export.value.unwrap_or_default();
-        Some((
-            export.name?,
-            Export { value, stack_arn: export.exporting_stack_id.unwrap_or_default() },
-        ))
-    });
+    let exports = pages
+        .into_iter()
+        .flat_map(|page| page.exports)
+        .flatten()
+        .filter_map(|export| Some((export.name?, export.value.unwrap_or_default())));
     Ok(exports.collect())
 }
 

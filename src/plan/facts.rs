@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::snapshot::{DeployedStack, Env, Export, Fact, Need, Snapshot, SsmParameter, Stage};
+use super::snapshot::{DeployedStack, Env, Fact, Need, Snapshot, SsmParameter, Stage};
 use crate::template::model::Template;
 
 /// Each need, with the position of a stack whose roles can fetch it.
@@ -43,19 +43,12 @@ impl<'a> Facts<'a> {
         self.noted(found, &self.needs, || Need::Stack(env.clone(), name.to_owned()))
     }
 
-    pub fn producer(
-        &self,
-        env: &Env,
-        name: &str,
-        role: Option<&str>,
-    ) -> Option<&'a Fact<Option<Arc<DeployedStack>>>> {
+    pub fn producer(&self, env: &Env, name: &str) -> Option<&'a Fact<Option<Arc<DeployedStack>>>> {
         let found = self.snapshot?.producers.get(&(env.clone(), name.to_owned()));
-        let need = || Need::Producer {
+        self.noted(found, &self.needs, || Need::Producer {
             env: env.clone(),
             name: name.to_owned(),
-            role_arn: role.map(str::to_owned),
-        };
-        self.noted(found, &self.needs, need)
+        })
     }
 
     pub fn former_producer(&self, env: &Env, name: &str) -> Option<&'a DeployedStack> {
@@ -90,13 +83,20 @@ impl<'a> Facts<'a> {
     }
 
     pub fn stack_policy(&self, stack_arn: &str) -> Option<&'a Fact<Option<Json>>> {
-        let found = self.snapshot?.stack_policies.get(stack_arn);
-        self.noted(found, &self.details, || Need::StackPolicy { stack_arn: stack_arn.to_owned() })
+        self.noted_stack_policy(stack_arn, &self.details)
     }
 
     pub fn need_stack_policy(&self, stack_arn: &str) {
-        let found = self.snapshot.and_then(|snapshot| snapshot.stack_policies.get(stack_arn));
-        self.noted(found, &self.needs, || Need::StackPolicy { stack_arn: stack_arn.to_owned() });
+        self.noted_stack_policy(stack_arn, &self.needs);
+    }
+
+    fn noted_stack_policy(
+        &self,
+        stack_arn: &str,
+        list: &RefCell<Needs>,
+    ) -> Option<&'a Fact<Option<Json>>> {
+        let found = self.snapshot?.stack_policies.get(stack_arn);
+        self.noted(found, list, || Need::StackPolicy { stack_arn: stack_arn.to_owned() })
     }
 
     pub fn ssm(&self, env: &Env, name: &str) -> Option<&'a Fact<Option<SsmParameter>>> {
@@ -109,7 +109,7 @@ impl<'a> Facts<'a> {
         self.noted(found, &self.needs, || Need::SsmHistory(env.clone(), name.to_owned()))
     }
 
-    pub fn exports(&self, env: &Env) -> Option<&'a Fact<HashMap<String, Export>>> {
+    pub fn exports(&self, env: &Env) -> Option<&'a Fact<HashMap<String, String>>> {
         self.noted(self.snapshot?.exports.get(env), &self.needs, || Need::Exports(env.clone()))
     }
 

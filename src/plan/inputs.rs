@@ -100,7 +100,7 @@ impl<'a> Walk<'a> {
             let identity = format!("{}/{}/{producer}.{output} {moment}", env.account, env.region);
             Value::unknown(identity, format!("{producer}.{output}"), Nature::Opaque)
         };
-        let deployed = self.around.facts.producer(&env, producer, text("RoleArn"));
+        let deployed = self.around.facts.producer(&env, producer);
         let stack = deployed.and_then(|fact| fact.as_ref().ok()?.as_deref());
         // Nothing records the value that a consumer last read.
         let former = self.around.facts.former_producer(&env, producer);
@@ -176,10 +176,7 @@ impl<'a> Walk<'a> {
     fn current_export(&self, export: &str) -> Option<Value> {
         match self.around.facts.exports(self.env())? {
             Ok(exports) => Some(
-                exports
-                    .get(export)
-                    .map(|found| Value::text(found.value.as_str()))
-                    .unwrap_or_default(),
+                exports.get(export).map(|found| Value::text(found.as_str())).unwrap_or_default(),
             ),
             Err(why) => {
                 self.unverified(&self.desired.id, "the exports that it imports".to_owned(), why);

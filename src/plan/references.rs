@@ -125,7 +125,7 @@ impl Resolver<'_> {
                     why: walk.around.secrets.scrub(why),
                 });
                 if !walk.rereads_references {
-                    walk.ledger().moved_references.push(None);
+                    walk.ledger().has_doubtful_reference = true;
                     return before;
                 }
                 let label = format!("SSM {name}");
@@ -153,7 +153,9 @@ impl Resolver<'_> {
             version,
             secure,
         };
-        walk.ledger().moved_references.push(Some(pending));
+        let mut ledger = walk.ledger();
+        ledger.has_doubtful_reference = true;
+        ledger.pending_references.push(pending);
         before
     }
 
@@ -162,7 +164,7 @@ impl Resolver<'_> {
         if self.walk.rereads_references {
             self.walk.obstacle(obstacle);
         } else {
-            self.walk.ledger().moved_references.push(None);
+            self.walk.ledger().has_doubtful_reference = true;
         }
     }
 

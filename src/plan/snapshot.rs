@@ -39,7 +39,6 @@ pub enum Need {
     Producer {
         env: Env,
         name: String,
-        role_arn: Option<String>,
     },
     Template {
         stack_arn: String,
@@ -79,7 +78,8 @@ pub struct Snapshot {
     pub ssm: HashMap<(Env, String), Fact<Option<SsmParameter>>>,
     /// Oldest first.
     pub ssm_history: HashMap<(Env, String), Fact<Vec<SsmParameter>>>,
-    pub exports: HashMap<Env, Fact<HashMap<String, Export>>>,
+    /// Export name to value.
+    pub exports: HashMap<Env, Fact<HashMap<String, String>>>,
     /// The names of the importing stacks.
     pub importers: HashMap<(Env, String), Fact<Vec<String>>>,
 }
@@ -126,10 +126,4 @@ pub struct SsmParameter {
     pub version: i64,
     /// Milliseconds since 1970.
     pub modified: Option<i64>,
-}
-
-#[derive(Clone, Default)]
-pub struct Export {
-    pub value: String,
-    pub stack_arn: String,
 }

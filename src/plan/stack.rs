@@ -15,7 +15,6 @@ use super::{security, settings};
 use crate::error::Result;
 use crate::template::value::Value;
 
-const IN_REVIEW: &str = "REVIEW_IN_PROGRESS";
 /// How many cleared alarms a note names.
 const NAMED_IN_NOTE: usize = 3;
 
@@ -53,7 +52,7 @@ pub fn predict(
     destroy: bool,
 ) -> Result<(Prediction, Effects)> {
     let found = around.facts.stack(&desired.env, &desired.name).cloned().flatten();
-    let stack = found.clone().filter(|stack| stack.status != IN_REVIEW);
+    let stack = found.clone().filter(|stack| !stack.is_in_review());
     let exists = stack.is_some() || around.baseline.is_some();
     let action = match stack.as_ref().map(|stack| stack.status.as_str()) {
         _ if destroy && found.is_some() => StackAction::Delete,
@@ -76,7 +75,7 @@ pub fn predict(
     let is_ready = change_set.is_some_and(|change_set| change_set.outcome == Outcome::Ready);
     let is_updated =
         is_ready || ledger.unproved && !is_final || !ledger.plan.changes.is_empty() && !is_empty;
-    let rereads = is_updated && !ledger.moved_references.is_empty();
+    let rereads = is_updated && ledger.has_doubtful_reference;
     if rereads || (is_final && !ledger.plan.changes.is_empty()) {
         (ledger, sendings) = planner.walk(rereads, is_final)?;
     }
@@ -252,7 +251,7 @@ impl Planner<'_> {
 
     fn add_obstacles(&self, plan: &mut StackPlan, ledger: &Ledger) {
         let Surroundings { facts, secrets, .. } = self.around;
-        for pending in ledger.moved_references.iter().flatten() {
+        for pending in &ledger.pending_references {
             if !plan.obstacles.contains(pending) {
                 plan.obstacles.push(pending.clone());
             }

@@ -62,8 +62,10 @@ pub struct Ledger {
     pub imports: BTreeSet<String>,
     /// The deployed stack and its nested stacks.
     pub members: Vec<Arc<DeployedStack>>,
-    /// SSM references that an update would find moved (with what to say if there is none) or gone.
-    pub moved_references: Vec<Option<Obstacle>>,
+    /// Whether an update would find an SSM reference moved, gone or unreadable.
+    pub has_doubtful_reference: bool,
+    /// What to say of the moved ones if there is no update.
+    pub pending_references: Vec<Obstacle>,
     pub secret_references: BTreeSet<String>,
     /// The addresses over which the change set raised a false alarm.
     pub cleared: Vec<String>,

@@ -64,7 +64,7 @@ fn every_kind_of_need_is_met_even_behind_an_empty_page() {
     };
     assert_eq!(history("/size"), ["small", "large"]);
     assert!(history("/absent").is_empty());
-    assert_eq!(snapshot.exports[&env()].as_ref().unwrap()["used"].stack_arn, arn());
+    assert_eq!(snapshot.exports[&env()].as_ref().unwrap()["used"], "one");
     assert_eq!(snapshot.importers[&key("used")], Ok(vec!["Consumer".into()]));
     assert_eq!(snapshot.importers[&key("unused")], Ok(vec![]));
 

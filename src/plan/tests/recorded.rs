@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::*;
 use crate::plan::change_set::{ChangeSet, Detail, ResourceChange};
 use crate::plan::model::Action;
-use crate::plan::snapshot::{DeployedParameter, Env, Export, SsmParameter};
+use crate::plan::snapshot::{DeployedParameter, Env, SsmParameter};
 use crate::policy::PreviousParameters;
 use crate::template::model::Template;
 
@@ -219,7 +219,6 @@ fn world_of(case: &Json) -> World {
         world.snapshot.ssm.insert((env.clone(), key), stored.ok_or("not recorded".to_owned()));
     }
     let exports = texts(&case["exports"]).into_iter();
-    let exports = exports.map(|(name, value)| (name, Export { value, ..Export::default() }));
     world.snapshot.exports.insert(env, Ok(exports.collect()));
     world
 }
