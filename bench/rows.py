@@ -123,6 +123,11 @@ def all_rows(sizes: Sizes) -> list[Row]:
         diff("diff-lookups", lookups, adds_at_most(2), against="diff-single"),
         # The floor is worked out, so there is nothing else to run.
         diff("diff-many", many, near_floor(sizes.many_stacks), against="diff-many"),
+        # The last assembly tells cdkx which stacks to read while the app synthesizes.
+        replace(
+            diff("diff-many-again", many, near_floor(sizes.many_stacks), against="diff-many-again"),
+            prepare="synth --quiet",
+        ),
         planning("plan-tenth", sizes.resources // 10),
         replace(planning("plan-text", sizes.resources), judge=scales, against="plan-tenth"),
         planning("plan-json", sizes.resources, "json"),

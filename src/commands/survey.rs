@@ -27,6 +27,8 @@ pub struct Survey {
     others: Vec<StackArtifact>,
     snapshot: Snapshot,
     forecast: Forecast,
+    /// Every need so far, with the position of a stack that had it.
+    asked: Vec<(Need, usize)>,
     /// Why a change set could not be had, by stack id.
     pub unwitnessed: HashMap<String, Error>,
 }
@@ -70,6 +72,7 @@ impl Survey {
             targets: targets.clone(),
             snapshot,
             forecast: Forecast::default(),
+            asked: Vec::new(),
             unwitnessed: HashMap::new(),
         };
         let checked =
@@ -103,8 +106,18 @@ impl Survey {
                 ..Snapshot::default()
             },
             forecast: Forecast::default(),
+            asked: Vec::new(),
             unwitnessed: HashMap::new(),
         };
+        // One round of requests, where prediction would take two for each level of nesting.
+        let own = self.asked.iter().filter(|(_, asker)| *asker == position);
+        let stack = &self.request.stacks[position];
+        let likely = own
+            .map(|(need, _)| need.clone())
+            .chain([Need::Stack(stack.env.clone(), stack.name.clone())]);
+        let likely = survey.addressed(likely.map(|need| (need, 0)));
+        // What fails may be gone by now. If it still matters, prediction asks for it again.
+        let _ = session.unless_interrupted(session.aws.fetch(likely, &mut survey.snapshot)).await;
         survey.predict(session).await?;
         Ok(survey)
     }
@@ -139,7 +152,8 @@ impl Survey {
             if self.forecast.needs.is_empty() {
                 return Ok(());
             }
-            let needs = addressed(&self.targets, std::mem::take(&mut self.forecast.needs));
+            let needs = std::mem::take(&mut self.forecast.needs);
+            let needs = self.addressed(needs);
             session.unless_interrupted(session.aws.fetch(needs, &mut self.snapshot)).await?;
         }
     }
@@ -172,7 +186,8 @@ impl Survey {
             || !self.forecast.details.is_empty()
             || self.forecast.wants_siblings
         {
-            let details = addressed(&self.targets, std::mem::take(&mut self.forecast.details));
+            let details = std::mem::take(&mut self.forecast.details);
+            let details = self.addressed(details);
             let mut snapshot = std::mem::take(&mut self.snapshot);
             let previews = async {
                 Ok(join_all(positions.iter().map(|position| self.preview(session, *position)))
@@ -284,6 +299,16 @@ impl Survey {
         name_may_be_freed || lacks_a_file
     }
 
+    /// Pairs each need with the roles that can fetch it, and notes it for [`Self::afresh`].
+    fn addressed(&mut self, needs: impl IntoIterator<Item = (Need, usize)>) -> Vec<(Target, Need)> {
+        let earlier = self.asked.len();
+        self.asked.extend(needs);
+        self.asked[earlier..]
+            .iter()
+            .map(|(need, asker)| (self.targets[*asker].clone(), need.clone()))
+            .collect()
+    }
+
     async fn load_siblings(&mut self, session: &Session) -> Result<()> {
         let targets = session
             .unless_interrupted(try_join_all(
@@ -301,11 +326,4 @@ impl Survey {
 fn is_blind(prediction: &Prediction) -> bool {
     let is_gap = |obstacle: &Obstacle| matches!(obstacle, Obstacle::Unverified { .. });
     prediction.wants_processed || prediction.plan.obstacles.iter().any(is_gap)
-}
-
-fn addressed(
-    targets: &[Target],
-    needs: impl IntoIterator<Item = (Need, usize)>,
-) -> Vec<(Target, Need)> {
-    needs.into_iter().map(|(need, position)| (targets[position].clone(), need)).collect()
 }

@@ -106,7 +106,7 @@ impl Splitter {
         let found_before = self.found.len();
         match (&before.value.kind, &after.value.kind) {
             (Kind::Map(old), Kind::Map(new)) => {
-                let removed = old.keys().filter(|key| !new.contains_key(*key));
+                let removed = old.keys().filter(|key| !new.contains_key(key));
                 for key in new.keys().chain(removed) {
                     let path = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
                     self.keys.push(key.clone());

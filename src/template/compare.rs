@@ -25,9 +25,9 @@ pub fn compare(before: &Value, after: &Value) -> Comparison {
         (Kind::Absent, Kind::Absent) => Comparison::Equal,
         (Kind::Text(before), Kind::Text(after)) => compare_text(before, after),
         (Kind::Map(old), Kind::Map(new)) => {
-            let added = new.keys().filter(|key| !old.contains_key(*key));
+            let added = new.keys().filter(|key| !old.contains_key(key));
             if old.keys().ne(new.keys())
-                && old.len() == new.len()
+                && old.keys().len() == new.keys().len()
                 && !new.keys().all(|key| key.is_ascii())
             {
                 return compare(before, &with_mangled_keys(after)).max(Comparison::Lookalike);

@@ -4,6 +4,7 @@ pub mod cause;
 pub mod compare;
 pub mod conceal;
 pub mod evaluate;
+pub mod fields;
 pub mod functions;
 mod json_text;
 pub mod model;

@@ -1,6 +1,5 @@
 //! An evaluated template value: known or unknown at any depth, sensitive or not, with its causes.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -9,6 +8,7 @@ use serde_json::Value as Json;
 
 use super::cause::{Chain, add_chains};
 use super::compare::mangled;
+use super::fields::Fields;
 use super::secrets::MASK;
 
 #[derive(Clone, Default)]
@@ -28,7 +28,7 @@ pub enum Kind {
     /// Any scalar: CloudFormation turns numbers and booleans into text.
     Text(Arc<str>),
     List(Arc<[Value]>),
-    Map(Arc<BTreeMap<String, Value>>),
+    Map(Fields),
     Unknown(Unknown),
     /// Text with at least one unknown in it. No two known pieces are adjacent.
     Partial(Arc<[Piece]>),
@@ -132,7 +132,7 @@ impl Value {
             .into_iter()
             .filter_map(|(key, field)| Some((key, field.present(&mut causes)?)))
             .collect();
-        Self { kind: Kind::Map(Arc::new(fields)), sensitive: false, causes }
+        Self { kind: Kind::Map(fields), sensitive: false, causes }
     }
 
     fn present(mut self, causes: &mut Vec<Chain>) -> Option<Self> {
@@ -235,14 +235,15 @@ impl Value {
                 Kind::List(copy?.into())
             }
             Kind::Map(fields) => {
-                let mut copy = None;
-                for (key, field) in fields.iter() {
-                    if let Some(edited) = edit(key, field) {
-                        copy.get_or_insert_with(|| BTreeMap::clone(fields))
-                            .insert(key.clone(), edited);
-                    }
+                let edit = |(key, field): (&String, &Self)| {
+                    edit(key, field).map(|edited| (key.clone(), edited))
+                };
+                let edited: Vec<_> = fields.iter().filter_map(edit).collect();
+                if edited.is_empty() {
+                    return None;
                 }
-                Kind::Map(Arc::new(copy?))
+                let originals = fields.iter().map(|(key, field)| (key.clone(), field.clone()));
+                Kind::Map(edited.into_iter().chain(originals).collect())
             }
             _ => return None,
         };

@@ -51,7 +51,7 @@ impl<'a> Sameness<'a> {
             _ if !compare(old, new).may_differ() => true,
             (Kind::List(_), _) | (_, Kind::List(_)) => self.same_set(members(old), members(new)),
             (Kind::Map(before), Kind::Map(after)) => {
-                before.len() == after.len()
+                before.keys().len() == after.keys().len()
                     && before.iter().all(|(key, field)| self.holds(field, new.get(key)))
             }
             _ => self.follows(old, new),

@@ -12,6 +12,7 @@ use super::{difference, rows};
 use crate::plan::model::{Resource, SecurityChange, SecurityRule, StackPlan};
 use crate::template::compare::mangled;
 use crate::template::model::{Template, as_call, resource_type};
+use crate::template::spec;
 use crate::template::value::{Nature, Value};
 
 /// One row for each such resource. None if `stack` has a row that widens: its approval switches
@@ -60,7 +61,9 @@ fn grants_of(resources: &[Resource]) -> Vec<Grant<'_>> {
 fn as_written(template: &Template, other: Option<&Template>, path: &str) -> Vec<Resource> {
     let resource = |(id, declaration): (&String, &Json)| {
         let twin = other.and_then(|other| other.resources().get(id));
-        let is_edited = twin.is_none_or(|twin| twin["Properties"] != declaration["Properties"]);
+        let grants = !spec::reviews(resource_type(declaration)).is_empty();
+        let is_edited =
+            grants && twin.is_none_or(|twin| twin["Properties"] != declaration["Properties"]);
         let address = match declaration["Metadata"]["aws:cdk:path"].as_str() {
             Some(path) => path.strip_suffix("/Resource").unwrap_or(path).to_owned(),
             None => format!("{path}/{id}"),
