@@ -24,8 +24,7 @@ fn the_lookup_role_is_assumed_once_for_all_reads() {
     let visit = Visit::new(&p);
     let env = &visit.target.env;
     let early = block_on(visit.aws.lookup_target(None, None)).unwrap();
-    let needs =
-        [visit.stack_need(), Need::Exports(env.clone()), Need::Ssm(env.clone(), "/a".into())];
+    let needs = [visit.stack_need(), Need::Ssm(env.clone(), "/a".into())];
     std::thread::scope(|scope| {
         scope.spawn(|| read_exports(&visit.aws, early));
         visit.fetch(needs).unwrap();
