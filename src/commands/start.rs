@@ -96,9 +96,10 @@ fn show_selection(session: &Session, synthesis: &Synthesis) {
 
 /// cdk has shown those of the stacks that it was asked to synthesize, and will show no more.
 fn show_annotations(session: &Session, synthesis: &Synthesis) -> Result<()> {
-    let mut unshown = synthesis.selected().to_vec();
-    unshown
-        .retain(|stack| synthesis.was_ready() || synthesis.selection().added.contains(&stack.id));
+    let is_unshown = |stack: &&StackArtifact| {
+        synthesis.was_ready() || synthesis.selection().added.contains(&stack.id)
+    };
+    let unshown: Vec<_> = synthesis.selected().iter().filter(is_unshown).cloned().collect();
     if unshown.is_empty() {
         return Ok(());
     }

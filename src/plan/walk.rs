@@ -171,10 +171,8 @@ impl<'a> Walk<'a> {
         };
         // The manifest has the characters that GetTemplate loses.
         let recorded = declaration["Metadata"]["aws:cdk:path"].as_str();
-        match recorded.filter(|path| !path.contains('?')).or_else(listed).or(recorded) {
-            Some(path) => path.strip_suffix("/Resource").unwrap_or(path).to_owned(),
-            None => format!("{}/{logical_id}", place.address),
-        }
+        let path = recorded.filter(|path| !path.contains('?')).or_else(listed).or(recorded);
+        address(path, &place.address, logical_id)
     }
 }
 
@@ -204,6 +202,14 @@ impl Place {
         let latest = stack.updated.unwrap_or(stack.created);
         let in_force = !stack.status.contains("ROLLBACK") && !stack.status.contains("FAILED");
         Some((if in_force { latest } else { stack.created }, latest))
+    }
+}
+
+/// The construct path without a final `/Resource`, or else `Stack/LogicalId`.
+pub fn address(path: Option<&str>, stack: &str, logical_id: &str) -> String {
+    match path {
+        Some(path) => path.strip_suffix("/Resource").unwrap_or(path).to_owned(),
+        None => format!("{stack}/{logical_id}"),
     }
 }
 

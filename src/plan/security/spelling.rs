@@ -10,6 +10,7 @@ use super::holders::Holders;
 use super::sameness::Sameness;
 use super::{difference, rows};
 use crate::plan::model::{Resource, SecurityChange, SecurityRule, StackPlan};
+use crate::plan::walk::address;
 use crate::template::compare::mangled;
 use crate::template::model::{Template, as_call, resource_type};
 use crate::template::spec;
@@ -64,12 +65,8 @@ fn as_written(template: &Template, other: Option<&Template>, path: &str) -> Vec<
         let grants = !spec::reviews(resource_type(declaration)).is_empty();
         let is_edited =
             grants && twin.is_none_or(|twin| twin["Properties"] != declaration["Properties"]);
-        let address = match declaration["Metadata"]["aws:cdk:path"].as_str() {
-            Some(path) => path.strip_suffix("/Resource").unwrap_or(path).to_owned(),
-            None => format!("{path}/{id}"),
-        };
         Resource {
-            address,
+            address: address(declaration["Metadata"]["aws:cdk:path"].as_str(), path, id),
             logical_id: id.clone(),
             resource_type: resource_type(declaration).to_owned(),
             properties: text(
