@@ -5,17 +5,15 @@ use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
-use std::sync::Arc;
 use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpgrp, tcgetpgrp};
-use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Child;
 
 use super::arguments::{Invocation, option_words};
-use super::assembly::Assembly;
+use super::assembly::StandIn;
 use super::interrupt::Interrupt;
 use super::locate::Cdk;
 use super::options::Kind;
@@ -49,8 +47,6 @@ pub struct Call {
     streams: Streams,
     filter: Option<Filter>,
     secrets: Option<Secrets>,
-    /// Holds what `--app` names, when that is a temporary folder.
-    _stand_in: Option<Arc<TempDir>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,7 +89,6 @@ impl Cdk {
             streams: Streams::Inherit,
             filter: None,
             secrets: None,
-            _stand_in: None,
         }
     }
 
@@ -159,11 +154,9 @@ impl Call {
 
     /// Runs on an assembly that is not built again, without repeating what its synthesis said:
     /// the app's warnings, cdk's notices and Node's.
-    pub fn on_assembly(self, assembly: &Assembly) -> Self {
-        let stand_in = assembly.without_warnings().map(Arc::new);
-        let folder = stand_in.as_deref().map_or(&*assembly.directory, TempDir::path);
-        let call = self.set("app", folder).set("build", "").set("notices", "false");
-        Self { _stand_in: stand_in, ..call.variable("NODE_NO_WARNINGS", "1") }
+    pub fn on_assembly(self, assembly: &StandIn) -> Self {
+        let call = self.set("app", &assembly.directory).set("build", "").set("notices", "false");
+        call.variable("NODE_NO_WARNINGS", "1")
     }
 
     pub fn variable(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {

@@ -21,8 +21,9 @@ pub async fn run(session: &Session) -> Result<u8> {
         return Ok(0);
     }
     synthesis.save_new_lookups()?;
+    let assembly = session.stand_in(synthesis.assembly(), None).await?;
     // cdk's own question has been answered.
-    let call = session.cdk_on(synthesis.assembly(), "destroy").set("force", "true");
+    let call = session.cdk_on(&assembly, "destroy").set("force", "true");
     let call = call.words(stacks.into_iter().map(exact_pattern));
     session.console.idle();
     let secrets = session.secrets().clone();

@@ -10,7 +10,7 @@ use super::policy_files;
 use super::previews::Previews;
 use crate::aws::{self, Aws, MfaPrompt};
 use crate::cdk::arguments::{Command, Invocation};
-use crate::cdk::assembly::Assembly;
+use crate::cdk::assembly::{Assembly, Edits, StandIn};
 use crate::cdk::interrupt::Interrupt;
 use crate::cdk::locate::Cdk;
 use crate::cdk::process::Call;
@@ -82,8 +82,14 @@ impl Session {
         scrubbed(error, &self.secrets())
     }
 
+    /// `assembly` as cdk is to get it. With an `error`, cdk refuses to deploy any of its stacks.
+    pub async fn stand_in(&self, assembly: &Assembly, error: Option<&str>) -> Result<StandIn> {
+        let caller = self.unless_interrupted(self.aws.identity()).await?;
+        assembly.stand_in(Edits { account: &caller.account, region: &caller.region, error })
+    }
+
     /// The user's `command`, for named stacks of an assembly that is not built again.
-    pub fn cdk_on(&self, assembly: &Assembly, command: &str) -> Call {
+    pub fn cdk_on(&self, assembly: &StandIn, command: &str) -> Call {
         let call = self
             .cdk
             .forward(&self.invocation, command)
@@ -92,13 +98,13 @@ impl Session {
         call.on_assembly(assembly)
     }
 
-    /// Hands the child the session that an MFA code opened, so that it does not ask again.
+    /// Hands the child the chosen region, and the session that an MFA code opened.
     pub async fn with_credentials(&self, call: Call) -> Result<Call> {
         let child = self.unless_interrupted(self.aws.child_environment()).await?;
-        let call = child
-            .variables
-            .into_iter()
-            .fold(call, |call, (name, value)| call.variable(name, value));
+        // Older CLIs ignore `--region` and the `region` setting.
+        let region = self.settings.region.clone().map(|region| ("AWS_REGION", region));
+        let variables = child.variables.into_iter().chain(region);
+        let call = variables.fold(call, |call, (name, value)| call.variable(name, value));
         Ok(if child.withhold_profile { call.set("profile", "") } else { call })
     }
 

@@ -29,6 +29,8 @@ pub struct Prediction {
     /// A change set can be made now, and could tell more.
     pub wants_change_set: bool,
     pub wants_processed: bool,
+    /// The names of the outputs whose values, known yet or not, are never shown.
+    pub sensitive_outputs: BTreeSet<String>,
     /// The exports that its new templates import.
     pub(super) imports: BTreeSet<String>,
     /// Its deployed name, and those of its nested stacks.
@@ -214,7 +216,10 @@ impl Planner<'_> {
             && !ledger.awaits_creation;
         plan.obstacles.extend(status_obstacle);
         self.add_obstacles(&mut plan, &ledger);
+        let outputs = ledger.effects.outputs.values().flatten();
+        let sensitive_outputs = outputs.filter(|(_, output)| output.after.holds_sensitive());
         let prediction = Prediction {
+            sensitive_outputs: sensitive_outputs.map(|(name, _)| name.clone()).collect(),
             plan,
             deployed: found,
             sendings,

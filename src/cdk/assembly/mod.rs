@@ -2,7 +2,7 @@
 
 mod legacy;
 mod manifest;
-mod quiet;
+mod stand_in;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +14,7 @@ use serde_json::Value;
 pub use self::legacy::LegacyAsset;
 pub use self::manifest::MissingContext;
 use self::manifest::{Artifact, AssetManifest, Manifest, Metadata};
+pub use self::stand_in::{Edits, StandIn};
 use super::artifact::{Annotation, AnnotationLevel, Role, StackArtifact, TemplateAsset};
 use super::json_file;
 use crate::error::{Error, Result};

@@ -125,8 +125,10 @@ fn the_stand_in_keeps_errors_and_files_and_loses_warnings() {
     let mut files = app();
     files["prod/Api.template.json"] = json!({"Resources": {}});
     let real = folder(files);
-    let stand_in = Assembly::read(real.path()).unwrap().without_warnings().unwrap();
-    let stacks = Assembly::read(stand_in.path()).unwrap().stacks;
+    let edits = Edits { account: "222222222222", region: "eu-west-1", error: None };
+    let stand_in = Assembly::read(real.path()).unwrap().stand_in(edits).unwrap();
+    let stacks = Assembly::read(&stand_in.directory).unwrap().stacks;
+    assert!(stacks.iter().all(|stack| stack.account.is_some() && stack.region.is_some()));
     let said: Vec<_> = stacks.iter().flat_map(|s| &s.annotations).map(|a| &a.message).collect();
     assert_eq!(said, ["broken"]);
     let api = stacks.last().unwrap();

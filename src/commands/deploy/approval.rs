@@ -113,8 +113,8 @@ impl Approval<'_> {
     ) -> Result<Option<(usize, Prepared)>> {
         let session = self.session;
         let first = self.stack_to_prepare(survey).await?;
-        let cdk =
-            first.map(|position| RealCdk::new(session, synthesis.assembly(), survey, position));
+        let assembly = session.stand_in(synthesis.assembly(), None).await?;
+        let cdk = first.map(|position| RealCdk::new(session, &assembly, survey, position));
         let first_id = first.map(|position| survey.artifacts[position].id.clone());
         let others = survey.complete(session, |prediction| {
             prediction.plan.action == StackAction::Update

@@ -41,7 +41,8 @@ pub async fn run(session: &mut Session) -> Result<u8> {
     let approval = Approval { session, method, saved: saved.as_ref(), adds_upstream };
     let approved = Box::pin(approval.obtain(&mut synthesis, snapshot)).await.map_err(in_time)?;
     synthesis.commit()?;
-    Box::pin(rollout::run(session, synthesis.assembly(), method, &approved)).await?;
+    let assembly = session.stand_in(synthesis.assembly(), None).await?;
+    Box::pin(rollout::run(session, &assembly, method, &approved)).await?;
     Ok(0)
 }
 

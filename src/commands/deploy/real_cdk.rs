@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use crate::aws::Target;
-use crate::cdk::assembly::Assembly;
+use crate::cdk::assembly::StandIn;
 use crate::cdk::process::{Call, Streams};
 use crate::cdk::select::exact_pattern;
 use crate::commands::session::Session;
@@ -22,7 +22,7 @@ const NOT_FOR_EXECUTION: &[&str] =
 
 pub struct RealCdk<'a> {
     session: &'a Session,
-    assembly: &'a Assembly,
+    assembly: &'a StandIn,
     id: String,
     name: String,
     target: Target,
@@ -64,7 +64,7 @@ pub fn busy(session: &Session, activity: &str) {
 impl<'a> RealCdk<'a> {
     pub fn new(
         session: &'a Session,
-        assembly: &'a Assembly,
+        assembly: &'a StandIn,
         survey: &Survey,
         position: usize,
     ) -> Self {

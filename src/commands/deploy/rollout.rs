@@ -9,13 +9,13 @@ use super::method::Method;
 use super::progress::Progress;
 use super::real_cdk::concurrency;
 use super::step::Step;
-use crate::cdk::assembly::Assembly;
+use crate::cdk::assembly::StandIn;
 use crate::commands::session::Session;
 use crate::error::Result;
 
 pub async fn run(
     session: &Session,
-    assembly: &Assembly,
+    assembly: &StandIn,
     method: Method,
     approved: &Approved,
 ) -> Result<()> {

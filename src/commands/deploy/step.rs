@@ -6,7 +6,7 @@ use super::approval::Approved;
 use super::method::Method;
 use super::real_cdk::{Prepared, RealCdk, acts_when_prepared, busy};
 use super::standing::Standing;
-use crate::cdk::assembly::Assembly;
+use crate::cdk::assembly::StandIn;
 use crate::commands::session::Session;
 use crate::commands::survey::Survey;
 use crate::error::{Error, Result};
@@ -17,7 +17,7 @@ use crate::template::spec::is_custom;
 
 pub struct Step<'a> {
     pub session: &'a Session,
-    pub assembly: &'a Assembly,
+    pub assembly: &'a StandIn,
     pub method: Method,
     pub approved: &'a Approved,
     pub position: usize,

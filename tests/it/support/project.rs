@@ -131,7 +131,16 @@ impl Project {
 
     /// Switches to cdk 2.1119.0, the last without `--method execute-change-set`.
     pub fn use_old_cdk(&mut self) {
-        self.cdk = tools().join("node_modules/old-aws-cdk/bin/cdk");
+        self.use_cdk("old-aws-cdk");
+    }
+
+    /// Switches to cdk 2.1100.0, which has no `--region`.
+    pub fn use_oldest_cdk(&mut self) {
+        self.use_cdk("oldest-aws-cdk");
+    }
+
+    fn use_cdk(&mut self, package: &str) {
+        self.cdk = tools().join("node_modules").join(package).join("bin/cdk");
         self.set_env("CDKX_CDK", self.cdk.clone());
     }
 
