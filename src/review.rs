@@ -15,7 +15,7 @@ pub struct Review {
     pub unused_allows: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub code: Code,
     pub address: String,
@@ -29,6 +29,12 @@ pub struct Finding {
     pub region: String,
     #[serde(rename = "type")]
     pub resource_type: Option<String>,
+    /// Data is or may be lost, though the code is not `data-loss`. It is answered as that is.
+    #[serde(default)]
+    pub may_lose_data: bool,
+    /// cdkx cannot guard this deploy, so the verdict is `deny` and no rule lifts it.
+    #[serde(default)]
+    pub is_refusal: bool,
     /// Set when the address is a context key.
     #[serde(skip)]
     pub lookup: Option<Lookup>,
@@ -44,10 +50,22 @@ pub struct Lookup {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
+    #[default]
     DataLoss,
     WillFail,
     Replace,
@@ -87,6 +105,10 @@ pub struct Judged {
 }
 
 impl Finding {
+    pub fn puts_data_at_risk(&self) -> bool {
+        self.code == Code::DataLoss || self.may_lose_data
+    }
+
     /// The message, where it tells two findings at one address apart: an address can fail, or go
     /// unchecked, for unrelated reasons.
     pub fn reason(&self) -> &str {

@@ -51,8 +51,8 @@ pub fn check(entry: &ContextEntry) -> Option<Finding> {
         stack: if let [only] = stacks.as_slice() { only.clone() } else { String::new() },
         account: entry.account.clone(),
         region: entry.region.clone(),
-        resource_type: None,
         lookup: Some(Lookup { state: *state, decision: *decision, stacks: stacks.clone() }),
+        ..Finding::default()
     })
 }
 

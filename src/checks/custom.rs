@@ -53,12 +53,10 @@ const EMPTIERS: &[Emptier] = &[
     },
 ];
 
-pub fn owns_data(change: &Change) -> bool {
-    match change.resource_type.as_str() {
+pub fn owns_data(resource_type: &str, properties: &Value) -> bool {
+    match resource_type {
         "Custom::AWSCDK-EKS-Cluster" | "Custom::DynamoDBReplica" => true,
-        "Custom::LogRetention" => {
-            change.old_properties().get("RemovalPolicy").as_text() == Some("destroy")
-        }
+        "Custom::LogRetention" => properties.get("RemovalPolicy").as_text() == Some("destroy"),
         _ => false,
     }
 }
@@ -72,7 +70,7 @@ pub fn leaves_its_data(change: &Change) -> bool {
 pub fn is_harmless(change: &Change) -> bool {
     let property = |name| change.old_properties().get(name);
     match change.resource_type.as_str() {
-        "Custom::LogRetention" => !owns_data(change),
+        "Custom::LogRetention" => !owns_data(&change.resource_type, change.old_properties()),
         "Custom::CDKBucketDeployment" => {
             property("RetainOnDelete").is_absent() || property("RetainOnDelete").is_true()
         }
@@ -94,7 +92,7 @@ pub fn check_updates(scope: Scope) -> Vec<Finding> {
         (moves.may_differ() && !retains).then(|| {
             let will = will_or_may(moves == Comparison::Different);
             let message = format!("its handler {will} delete the objects at its old destination");
-            (scope.about(change, Code::CustomDelete, message))
+            (scope.about(change, Code::CustomDelete, message).losing_data(true))
                 .next("set retainOnDelete: true in the deploy that moves it")
         })
     };
@@ -141,7 +139,8 @@ impl<'a> Handlers<'a> {
             None => (Code::CustomDelete, "what that does cannot be foreseen".to_owned()),
         };
         let message = format!("its delete handler {will} run, and {effect}");
-        Some(self.scope.about(change, code, message).next(
+        let deletes_objects = change.resource_type == "Custom::CDKBucketDeployment";
+        Some(self.scope.about(change, code, message).losing_data(deletes_objects).next(
             "to skip the handler, first deploy this custom resource with RemovalPolicy.RETAIN",
         ))
     }

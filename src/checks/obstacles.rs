@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::exports;
 use super::scope::Scope;
-use crate::plan::model::Obstacle;
+use crate::plan::model::{Obstacle, StackAction};
 use crate::review::{Code, Finding};
 use crate::text::quoted;
 
@@ -16,14 +16,20 @@ pub fn check(scope: Scope) -> Vec<Finding> {
         resource_type: types.get(&finding.address).copied().cloned(),
         ..finding
     };
-    scope.stack.obstacles.iter().map(|obstacle| typed(finding(scope, obstacle))).collect()
+    scope
+        .stack
+        .obstacles
+        .iter()
+        .filter_map(|obstacle| finding(scope, obstacle))
+        .map(typed)
+        .collect()
 }
 
-fn finding(scope: Scope, obstacle: &Obstacle) -> Finding {
+fn finding(scope: Scope, obstacle: &Obstacle) -> Option<Finding> {
     let stack = &scope.stack.name;
     let fails = |address: &str, message: String| scope.finding(Code::WillFail, address, message);
     let stack_fails = |message: String| scope.about_stack(Code::WillFail, message);
-    match obstacle {
+    Some(match obstacle {
         Obstacle::ParameterWithoutValue { address, name } => {
             fails(address, format!("parameter {name} has no value and no default"))
                 .next(format!("give it one with --parameters {stack}:{name}=VALUE"))
@@ -76,10 +82,27 @@ fn finding(scope: Scope, obstacle: &Obstacle) -> Finding {
                  or make another change to this resource"
             ))
         }
-        Obstacle::Unverified { address, what, why } => {
-            let message = format!("{what} could not be checked: {}", sentence(why));
-            scope.finding(Code::Unverified, address, message)
+        Obstacle::Unverified { address, what, why, may_hide_loss } => {
+            unverified(scope, address, what, why, *may_hide_loss)
         }
+        Obstacle::UnverifiedReplacement { address, why } => {
+            let (resource, _) = scope.deployed().find(|(it, _)| it.address == *address)?;
+            let holds_data = scope.is_stateful(&resource.resource_type, &resource.properties);
+            holds_data.then(|| unverified(scope, address, "whether it is replaced", why, true))?
+        }
+    })
+}
+
+fn unverified(scope: Scope, address: &str, what: &str, why: &str, may_hide_loss: bool) -> Finding {
+    let message = format!("{what} could not be checked: {}", sentence(why));
+    let finding = scope.finding(Code::Unverified, address, message).losing_data(may_hide_loss);
+    let lacks_change_set = scope.stack.action == StackAction::Update && !scope.stack.change_set;
+    match may_hide_loss {
+        true if lacks_change_set => {
+            finding.next("data may be lost here; `cdkx diff --method change-set` shows more")
+        }
+        true => finding.next("data may be lost here, so back it up first"),
+        false => finding,
     }
 }
 

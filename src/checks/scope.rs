@@ -22,12 +22,10 @@ impl<'a> Scope<'a> {
             code,
             address: address.to_owned(),
             message: message.into(),
-            next_step: None,
             stack: self.stack.id.clone(),
             account: self.stack.account.clone(),
             region: self.stack.region.clone(),
-            resource_type: None,
-            lookup: None,
+            ..Finding::default()
         }
     }
 
@@ -66,15 +64,23 @@ impl<'a> Scope<'a> {
     }
 
     pub fn holds_data(self, change: &Change) -> bool {
-        spec::holds_data(&change.resource_type, change.old_properties())
-            || custom::owns_data(change)
-            || self.stateful.is_match(&change.resource_type)
+        self.is_stateful(&change.resource_type, change.old_properties())
+    }
+
+    pub fn is_stateful(self, resource_type: &str, properties: &Value) -> bool {
+        spec::holds_data(resource_type, properties)
+            || custom::owns_data(resource_type, properties)
+            || self.stateful.is_match(resource_type)
     }
 }
 
 impl Finding {
     pub(super) fn next(self, step: impl Into<String>) -> Self {
         Self { next_step: Some(step.into()), ..self }
+    }
+
+    pub(super) fn losing_data(self, may_lose_data: bool) -> Self {
+        Self { may_lose_data, ..self }
     }
 }
 

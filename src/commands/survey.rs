@@ -16,7 +16,7 @@ use crate::plan::model::{Action, Obstacle, StackAction, StackPlan};
 use crate::plan::parameters::Sending;
 use crate::plan::request::Request;
 use crate::plan::snapshot::{Need, Snapshot};
-use crate::plan::{self, Forecast, Prediction};
+use crate::plan::{self, Forecast, Prediction, order};
 
 pub struct Survey {
     /// These three have one entry for each stack, in the same order.
@@ -81,7 +81,30 @@ impl Survey {
             join(session.unless_interrupted(try_join_all(checked)), survey.predict(session)).await;
         // A missing bootstrap explains whatever else failed.
         bootstrapped.and(predicted)?;
+        survey.put_writers_first(session).await?;
         Ok(survey)
+    }
+
+    /// A reader that now follows its writer may write something new in turn, hence the loop.
+    async fn put_writers_first(&mut self, session: &Session) -> Result<()> {
+        fn reorder<T: Clone>(items: &mut Vec<T>, order: &[usize]) {
+            *items = order.iter().map(|at| items[*at].clone()).collect();
+        }
+        for _ in 0..self.artifacts.len() {
+            let Some(order) = order::writers_first(&self.stacks()) else { break };
+            reorder(&mut self.artifacts, &order);
+            reorder(&mut self.targets, &order);
+            reorder(&mut self.request.stacks, &order);
+            for (_, asker) in &mut self.asked {
+                *asker = order.iter().position(|at| at == asker).unwrap_or_default();
+            }
+            self.predict(session).await?;
+        }
+        Ok(())
+    }
+
+    pub fn stacks(&self) -> Vec<order::Stack<'_>> {
+        self.predictions().iter().zip(self.artifacts.iter().map(|it| &*it.dependencies)).collect()
     }
 
     /// One stack, with everything about it read again.
@@ -134,6 +157,8 @@ impl Survey {
                     address: plan.id.clone(),
                     what: "the prediction against a change set".to_owned(),
                     why: self.forecast.secrets.scrub(&error.message),
+                    // Where the templates alone leave a gap, that has an obstacle of its own.
+                    may_hide_loss: false,
                 }
             }));
             plan
@@ -181,7 +206,6 @@ impl Survey {
             let sweeps = join_all(in_review.map(|position| self.sweep(session, position)));
             session.unless_interrupted(async { Ok(sweeps.await) }).await?;
         }
-        let is_deploy = session.invocation.command == Command::Deploy;
         while !positions.is_empty()
             || !self.forecast.details.is_empty()
             || self.forecast.wants_siblings
@@ -206,9 +230,6 @@ impl Survey {
                         self.unwitnessed.insert(id, Error::new(reason));
                     }
                     Ok(change_set) => drop(self.request.change_sets.insert(id, change_set)),
-                    Err(error) if is_deploy && is_blind(&self.predictions()[position]) => {
-                        return Err(error.context(format!("cannot make a change set for {id}")));
-                    }
                     Err(error) => drop(self.unwitnessed.insert(id, error)),
                 }
             }
@@ -320,10 +341,4 @@ impl Survey {
         self.request.siblings = Some(siblings.collect::<Result<_>>()?);
         Ok(())
     }
-}
-
-/// Whether the prediction has a gap that only a change set would have filled.
-fn is_blind(prediction: &Prediction) -> bool {
-    let is_gap = |obstacle: &Obstacle| matches!(obstacle, Obstacle::Unverified { .. });
-    prediction.wants_processed || prediction.plan.obstacles.iter().any(is_gap)
 }

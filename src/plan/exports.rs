@@ -118,6 +118,7 @@ impl Withdrawals {
                     address: producer.id.clone(),
                     what: format!("who imports {export}"),
                     why: request.secrets.scrub(why),
+                    may_hide_loss: false,
                 }),
                 None => {}
             }

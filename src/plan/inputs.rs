@@ -1,6 +1,6 @@
 //! Values from outside a stack: SSM parameters, exports and other stacks' outputs.
 
-use super::effects::{Published, Write};
+use super::effects::{Published, SharedValue, Write};
 use super::model::Obstacle;
 use super::snapshot::{Env, SsmParameter};
 use super::walk::{Place, Side, Walk, if_showable};
@@ -19,19 +19,15 @@ pub enum Stored<'a> {
 }
 
 impl<'a> Walk<'a> {
-    /// `sees_own_writes` is for what CloudFormation reads while it executes, not beforehand.
-    pub fn stored(&self, name: &str, sees_own_writes: bool) -> Stored<'a> {
+    /// `on_execution` is for what CloudFormation reads while it executes, not beforehand. Such a
+    /// read can see the stack's own write, wherever the two resources stand in the template.
+    pub fn stored(&self, name: &str, on_execution: bool) -> Stored<'a> {
         let env = self.env();
-        let own = self
-            .ledger()
-            .effects
-            .ssm_write(env, name)
-            .filter(|write| !write.value.is_absent())
-            .cloned();
         let live = self.around.facts.ssm(env, name);
         let is_missing = matches!(live, Some(Ok(None)));
-        let earlier = || self.around.earlier.ssm_write(env, name).cloned();
-        let write = own.filter(|_| sees_own_writes || is_missing).or_else(earlier);
+        let own = on_execution.then(|| self.own_write(name, is_missing)).flatten();
+        self.ledger().reads.insert(SharedValue::ssm(env, name));
+        let write = own.or_else(|| self.around.earlier.ssm_write(env, name).cloned());
         match (write.or_else(|| self.handler_write(name).filter(|_| is_missing)), live) {
             (Some(write), _) if write.value.is_absent() => Stored::Missing,
             (Some(write), _) => {
@@ -43,6 +39,19 @@ impl<'a> Walk<'a> {
             (None, Some(Err(why))) => Stored::Unreadable(why),
             (None, None) => Stored::Unread,
         }
+    }
+
+    /// A parameter that does not exist yet has to be created before its reader, not beside it.
+    fn own_write(&self, name: &str, is_missing: bool) -> Option<Write> {
+        let mut ledger = self.ledger();
+        let later = self.own_writes.ssm_write(self.env(), name).filter(|_| !is_missing);
+        let write = ledger.effects.ssm_write(self.env(), name).or(later);
+        let write = write.filter(|write| !write.value.is_absent()).cloned();
+        if !is_missing {
+            let seen = write.as_ref().map(|write| write.value.clone());
+            ledger.execution_reads.entry(name.to_owned()).or_insert(seen);
+        }
+        write
     }
 
     /// Masks a value that its SSM name calls a secret.
@@ -93,6 +102,11 @@ impl<'a> Walk<'a> {
                     format!("the output that {source} names"),
                     "its name is not known before the deploy",
                 );
+                // The same unknown name on both sides would prove the output equal.
+                let [name, output] =
+                    ["StackName", "OutputName"].map(|it| source.get(it).to_string());
+                return derived("Fn::GetStackOutput now", &[source])
+                    .because(&[vec![Cause::Stack { name, output }]]);
             }
             return derived("Fn::GetStackOutput", &[source]);
         };
@@ -141,6 +155,12 @@ impl<'a> Walk<'a> {
                 .named(output, present.unwrap_or_else(|| unknown("as last read")))
                 .built_from(&[source]);
         }
+        let (stack_name, name) = (producer.to_owned(), output.to_owned());
+        self.ledger().reads.insert(SharedValue::Output {
+            env: env.clone(),
+            stack: stack_name,
+            name,
+        });
         if value.is_some() && present.is_none() {
             let reader = self.desired.id.clone();
             self.obstacle(Obstacle::OutputMissing {

@@ -62,7 +62,7 @@ impl Walk<'_> {
         } else {
             "what is deleted with it"
         };
-        self.unverified(address, what.to_owned(), why);
+        self.unverified_changes(address, what.to_owned(), why);
     }
 
     /// Lists the entries of a change set for which there is no template to evaluate.

@@ -20,6 +20,7 @@ pub mod model;
 mod nested;
 pub mod offline;
 mod opinions;
+pub mod order;
 pub mod origins;
 mod outputs;
 pub mod parameters;

@@ -339,7 +339,24 @@ pub enum Obstacle {
         address: String,
         what: String,
         why: String,
+        /// Anything behind it may be deleted or replaced, and the plan does not show what.
+        may_hide_loss: bool,
     },
+    /// The plan keeps a resource that may be replaced after all. That matters if it holds data.
+    UnverifiedReplacement {
+        address: String,
+        why: &'static str,
+    },
+}
+
+impl Obstacle {
+    /// Whether it is a gap in the plan that may hide a deletion or a replacement.
+    pub fn may_hide_loss(&self) -> bool {
+        matches!(
+            self,
+            Self::Unverified { may_hide_loss: true, .. } | Self::UnverifiedReplacement { .. }
+        )
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -15,6 +15,8 @@ pub struct Opinions {
     pub confirmed: bool,
     pub cleared_any: bool,
     pub retagged: bool,
+    /// What the stack's new tags do to it: some types take tags only when they are created.
+    pub by_stack_tags: Impact,
     pub is_certain: bool,
     /// The change set lists the resource, but no field of it.
     pub is_unexplained: bool,
@@ -36,6 +38,7 @@ impl Opinions {
             MayReplace
         };
         let listed = match (self.listed, entry.map(|entry| self.standing(entry))) {
+            (InPlace, Some(Replaces)) if self.by_stack_tags == Replaces => Replaces,
             (InPlace, Some(Replaces)) => disagree("is replaced", "updated in place"),
             // `Conditional` here doubts only whether the value changes, not what that would do.
             (InPlace, Some(MayReplace)) if self.witnessed == Replaces => {

@@ -200,7 +200,8 @@ impl Walk<'_> {
     ) -> Value {
         let address = format!("{}/{}", place.address, parameter.name);
         let name = passed.as_text();
-        let stored = name.map_or(Stored::Unread, |name| self.stored(name, false));
+        // A nested stack can read its parameters as late as the start of its own update.
+        let stored = name.map_or(Stored::Unread, |name| self.stored(name, place.depth > 0));
         let unknown = || derived("SSM", &[passed]);
         let (value, version) = match (&stored, witnessed) {
             (Stored::Written(write), _) => {

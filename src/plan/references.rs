@@ -123,6 +123,7 @@ impl Resolver<'_> {
                     address: self.address.to_owned(),
                     what: format!("whether SSM {name} moved"),
                     why: walk.around.secrets.scrub(why),
+                    may_hide_loss: false,
                 });
                 if !walk.rereads_references {
                     walk.ledger().has_doubtful_reference = true;

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use super::difference::{Leaf, Node, leaves};
 use super::fate;
-use super::model::{Action, Change, Impact, PropertyChange, Resource};
+use super::model::{Action, Change, Impact, Obstacle, PropertyChange, Resource};
 use super::opinions::Opinions;
 use super::walk::Walk;
 use super::witness::{Testimony, UNLISTED, Witness, field_of};
@@ -32,6 +32,10 @@ const NAME_IN_PHYSICAL_ID: &[(&str, Option<char>)] = &[
     ("AWS::SQS::Queue", Some('/')),
     ("AWS::SSM::Parameter", None),
 ];
+
+const HIDDEN_EDIT: &str = "CloudFormation returns its deployed template with `?` for non-ASCII \
+    text, and only a change set shows an edit to that text";
+const OVERRULED: &str = "the change set says so, although the value that it names stays the same";
 
 pub struct Pair<'a> {
     pub old: &'a Resource,
@@ -102,10 +106,20 @@ impl Walk<'_> {
                 // A nested stack is listed whenever its parent is updated.
                 && (new.resource_type != spec::NESTED_STACK || entry.impact() != Impact::InPlace)
         });
+        if retagged && pair.witness.is_none() && may_replace(pair, "Tags", &Value::text("")) {
+            opinions.by_stack_tags = Impact::MayReplace;
+        }
+        // Placeholders raise such alarms by the hundred, and are known to be false.
+        let overrules_replacement = opinions.cleared_any
+            && entry.is_some_and(|entry| entry.impact() == Impact::Replaces)
+            && pair.witness.is_some_and(|witness| !witness.was_misled);
         (opinions.is_unexplained, revision.is_unexplained) = (is_unexplained, is_unexplained);
         if revision.change.properties.is_empty() && !is_retyped && !retagged && !is_unexplained {
             if opinions.cleared_any && new.resource_type != spec::NESTED_STACK {
                 self.ledger().cleared.push(new.address.clone());
+            }
+            if overrules_replacement {
+                self.unverified_replacement(pair, OVERRULED);
             }
             return None;
         }
@@ -123,10 +137,14 @@ impl Walk<'_> {
                     "cdkx has no rules for {}, and there is no change set",
                     new.resource_type
                 );
-                self.unverified(&new.address, "whether it is replaced".to_owned(), &why);
+                self.unverified_changes(&new.address, "whether it is replaced".to_owned(), &why);
             }
             opinions.of_change_set(entry)
         };
+        let impact = impact.max(opinions.by_stack_tags);
+        if overrules_replacement && impact == Impact::InPlace {
+            self.unverified_replacement(pair, OVERRULED);
+        }
         let change = &mut revision.change;
         change.action = if impact == Impact::InPlace { Action::Update } else { Action::Replace };
         change.certain = match impact {
@@ -229,7 +247,9 @@ impl Walk<'_> {
                 }
             }
             _ if name == "Tags" && !testimony.is_silent() && self.tags_move => {
-                opinions.retagged = true
+                opinions.retagged = true;
+                opinions.by_stack_tags = testimony.impact();
+                return;
             }
             _ if confirmed => {
                 found = self.witnessed_leaves(
@@ -240,7 +260,12 @@ impl Walk<'_> {
                     comparison,
                 )
             }
-            Comparison::Lookalike => self.ledger().has_lookalikes = true,
+            Comparison::Lookalike => {
+                self.ledger().has_lookalikes = true;
+                if is_property && pair.witness.is_none() && may_replace(pair, name, after.value) {
+                    self.unverified_replacement(pair, HIDDEN_EDIT);
+                }
+            }
             Comparison::Equal => {}
         }
         if found.is_empty() {
@@ -271,6 +296,10 @@ impl Walk<'_> {
                 ..change
             }));
         }
+    }
+
+    fn unverified_replacement(&self, pair: &Pair, why: &'static str) {
+        self.obstacle(Obstacle::UnverifiedReplacement { address: pair.new.address.clone(), why });
     }
 
     /// A change that only the change set sees.
@@ -316,6 +345,19 @@ fn field<'a>(resource: &'a Resource, text: &'a Json, name: &str, is_property: bo
     Node { value, text: &text[name] }
 }
 
+/// Whether the resource can be replaced by an edit somewhere inside a property with this `value`.
+fn may_replace(pair: &Pair, property: &str, value: &Value) -> bool {
+    let edit = Edit {
+        keys: &[property],
+        before: Value::absent(),
+        after: value,
+        old_properties: &pair.old.properties,
+        new_properties: &pair.new.properties,
+        update_policy: pair.update_policy,
+    };
+    spec::effect(&pair.new.resource_type, &edit).impact != Impact::InPlace
+}
+
 fn impact_of(pair: &Pair, leaf: &Leaf, testimony: &Testimony, notes: &mut Vec<String>) -> Impact {
     let keys: Vec<_> = leaf.keys.iter().map(String::as_str).collect();
     let edit = Edit {
@@ -330,8 +372,14 @@ fn impact_of(pair: &Pair, leaf: &Leaf, testimony: &Testimony, notes: &mut Vec<St
     if let Some(note) = effect.note.filter(|note| !notes.iter().any(|known| known == note)) {
         notes.push(note.to_owned());
     }
-    let impact =
-        if spec::is_known(&pair.new.resource_type) { effect.impact } else { testimony.impact() };
+    let impact = match testimony.impact() {
+        reported if !spec::is_known(&pair.new.resource_type) => reported,
+        // The table lacks flags, so only a rule overrules the change set's `Conditionally`.
+        Impact::MayReplace if !spec::has_rule(&pair.new.resource_type, &keys) => {
+            effect.impact.max(Impact::MayReplace)
+        }
+        _ => effect.impact,
+    };
     if leaf.certain { impact } else { impact.min(Impact::MayReplace) }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::change_set::{ChangeSet, Outcome};
-use super::effects::Effects;
+use super::effects::{Effects, SharedValue};
 use super::model::{Action, Obstacle, Setting, StackAction, StackPlan};
 use super::parameters::Sendings;
 use super::request::DesiredStack;
@@ -13,6 +13,7 @@ use super::walk::{Ledger, Surroundings, Walk};
 use super::witness::Witness;
 use super::{security, settings};
 use crate::error::Result;
+use crate::template::compare::compare;
 use crate::template::value::Value;
 
 /// How many cleared alarms a note names.
@@ -31,6 +32,13 @@ pub struct Prediction {
     pub wants_processed: bool,
     /// The names of the outputs whose values, known yet or not, are never shown.
     pub sensitive_outputs: BTreeSet<String>,
+    pub(super) reads: BTreeSet<SharedValue>,
+    /// For each, whether it still has a value afterwards.
+    pub(super) writes: BTreeMap<SharedValue, bool>,
+    /// It reads an SSM parameter while it executes, after the last check.
+    pub(super) reads_on_execution: bool,
+    /// It creates or updates a custom resource, whose handler can write any SSM parameter.
+    pub(super) runs_handlers: bool,
     /// The exports that its new templates import.
     pub(super) imports: BTreeSet<String>,
     /// Its deployed name, and those of its nested stacks.
@@ -85,7 +93,32 @@ pub fn predict(
 }
 
 impl Planner<'_> {
+    /// Walks again while a resource has read an SSM parameter before the stack's own write to it
+    /// was known. Each pass settles one more link of a chain of such writes.
     fn walk(&self, rereads_references: bool, is_final: bool) -> Result<(Ledger, Sendings)> {
+        let mut pass = self.walk_once(rereads_references, is_final, Effects::default())?;
+        for _ in 0..pass.0.execution_reads.len() {
+            let Ledger { execution_reads, effects, .. } = &pass.0;
+            let missed_a_write = execution_reads.iter().any(|(name, seen)| {
+                let write = effects.ssm_write(&self.desired.env, name);
+                write.filter(|write| !write.value.is_absent()).is_some_and(|write| {
+                    seen.as_ref().is_none_or(|seen| compare(seen, &write.value).may_differ())
+                })
+            });
+            if !missed_a_write {
+                break;
+            }
+            pass = self.walk_once(rereads_references, is_final, pass.0.effects)?;
+        }
+        Ok(pass)
+    }
+
+    fn walk_once(
+        &self,
+        rereads_references: bool,
+        is_final: bool,
+        own_writes: Effects,
+    ) -> Result<(Ledger, Sendings)> {
         let Self { desired, around, .. } = *self;
         let updated = self.stack.as_ref().filter(|_| self.action == StackAction::Update);
         let mut changed_settings = updated
@@ -98,6 +131,7 @@ impl Planner<'_> {
         let is_removed = matches!(self.action, StackAction::Delete | StackAction::Recreate);
         let walk = Walk {
             rereads_references,
+            own_writes,
             tags_move: changed_settings.iter().any(|change| change.setting == Setting::Tag),
             expands: !is_expanded || processed.is_some() || is_removed,
             ..Walk::new(desired, around)
@@ -144,7 +178,7 @@ impl Planner<'_> {
             sendings = chosen;
         }
         if is_expanded && self.action == StackAction::Update && witness.is_none() {
-            walk.unverified(
+            walk.unverified_changes(
                 &desired.id,
                 "what its transforms and modules produce".to_owned(),
                 "only a change set can tell",
@@ -226,6 +260,10 @@ impl Planner<'_> {
             upstream: ledger.upstream,
             wants_change_set,
             wants_processed: ledger.wants_processed,
+            reads: ledger.reads,
+            writes: ledger.effects.writes(),
+            reads_on_execution: !ledger.execution_reads.is_empty(),
+            runs_handlers: ledger.effects.runs_handlers(),
             imports: ledger.imports,
             names: ledger.members.iter().map(|stack| stack.name.clone()).collect(),
             secret_references: ledger.secret_references,
@@ -292,6 +330,7 @@ impl Planner<'_> {
                 address: plan.id.clone(),
                 what: "its stack policy".to_owned(),
                 why: secrets.scrub(why),
+                may_hide_loss: false,
             }),
             None => {}
         }

@@ -1,12 +1,12 @@
 //! The state shared by one pass over a stack and its nested stacks.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::effects::Effects;
+use super::effects::{Effects, SharedValue};
 use super::facts::Facts;
 use super::model::{Obstacle, StackPlan};
 use super::request::{DesiredStack, Refresh};
@@ -40,6 +40,8 @@ pub struct Walk<'a> {
     pub tags_move: bool,
     /// Whether deployed templates are read as CloudFormation expanded them.
     pub expands: bool,
+    /// What the previous pass found this stack to write, for readers that come before the writer.
+    pub own_writes: Effects,
     pub(super) ledger: RefCell<Ledger>,
     /// What its evaluators have produced so far.
     pub(super) produced: Cell<usize>,
@@ -58,6 +60,11 @@ pub struct Ledger {
     pub awaits_creation: bool,
     /// The earlier stacks whose changes it reads.
     pub upstream: BTreeSet<String>,
+    /// The values that it reads and that another stack of the run could write.
+    pub reads: BTreeSet<SharedValue>,
+    /// The SSM parameters that it reads while it executes, each with the value of its own write
+    /// that the first reader saw.
+    pub execution_reads: BTreeMap<String, Option<Value>>,
     pub old_imports: BTreeSet<String>,
     pub imports: BTreeSet<String>,
     /// The deployed stack and its nested stacks.
@@ -91,6 +98,7 @@ impl<'a> Walk<'a> {
             rereads_references: false,
             tags_move: false,
             expands: false,
+            own_writes: Effects::default(),
             ledger: RefCell::default(),
             produced: Cell::new(0),
         }
@@ -125,13 +133,20 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// For an input that could not be read. Its value is unknown, so the plan shows what it may do.
     pub fn unverified(&self, address: &str, what: String, why: &str) {
+        self.add_unverified(address, what, why, false);
+    }
+
+    /// For resources whose changes the plan cannot show.
+    pub fn unverified_changes(&self, address: &str, what: String, why: &str) {
+        self.add_unverified(address, what, why, true);
+    }
+
+    fn add_unverified(&self, address: &str, what: String, why: &str, may_hide_loss: bool) {
         self.ledger().unproved = true;
-        self.obstacle(Obstacle::Unverified {
-            address: address.to_owned(),
-            what,
-            why: self.around.secrets.scrub(why),
-        });
+        let (address, why) = (address.to_owned(), self.around.secrets.scrub(why));
+        self.obstacle(Obstacle::Unverified { address, what, why, may_hide_loss });
     }
 
     /// Records an input that a saved plan holds to. A sensitive one counts by its version.

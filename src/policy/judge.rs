@@ -83,6 +83,9 @@ impl Policy {
 
     /// The verdict, and the entry that gave it.
     fn verdict(&self, finding: &Finding, safe: bool) -> (Verdict, Option<String>) {
+        if finding.is_refusal {
+            return (Verdict::Deny, None);
+        }
         let decision = decision(finding);
         let setting = decision.and_then(|decision| {
             let entry = self.context_entry(&finding.address)?;
@@ -128,6 +131,7 @@ fn default_verdict(finding: &Finding, safe: bool) -> Verdict {
         (Code::Orphan, _) if finding.resource_type.as_deref() == Some("AWS::Logs::LogGroup") => {
             Verdict::Warn
         }
+        _ if finding.may_lose_data => Verdict::Confirm,
         (Code::Unverified, _) if safe => Verdict::Confirm,
         (Code::StaleContext, _) if state == Some(ContextState::Moved) => Verdict::Warn,
         // A target that is gone has no live value to take.
@@ -151,7 +155,7 @@ fn blanket_answer(judged: &Judged, answers: &Answers, safe: bool) -> Option<Stri
         return Some("--force".to_owned());
     }
     // Not even where a rule has lowered data loss to `ask`.
-    if *verdict != Verdict::Ask || finding.code == Code::DataLoss {
+    if *verdict != Verdict::Ask || finding.puts_data_at_risk() {
         return None;
     }
     if decision(finding) == Some(ContextDecision::Keep) {

@@ -37,8 +37,11 @@ impl Rule {
     /// Whether it selects `finding`, taken as one of `stack`'s. An empty `stack` is none.
     pub fn selects(&self, finding: &Finding, stack: &str) -> bool {
         let place = Place { stack, account: &finding.account, region: &finding.region };
+        // Otherwise a loss that cdkx cannot see would get past a denial, with `--allow`.
+        let denies_loss =
+            |code| code == Code::DataLoss && self.verdict == Verdict::Deny && finding.may_lose_data;
         self.is_at(place)
-            && self.finding.is_none_or(|code| code == finding.code)
+            && self.finding.is_none_or(|code| code == finding.code || denies_loss(code))
             && passes(&self.resource_type, finding.resource_type.as_deref())
             && self.address.as_ref().is_none_or(|pattern| matches_address(pattern, finding))
     }

@@ -121,6 +121,7 @@ fn every_obstacle_is_a_finding_with_its_facts() {
                 address: address(),
                 what: text("its effect"),
                 why: text("denied"),
+                may_hide_loss: false,
             },
             Code::Unverified,
             "its effect could not be checked: denied",

@@ -43,17 +43,7 @@ mod tests {
     use crate::review::{Finding, Verdict};
 
     fn judged(code: Code, address: &str, answer: Option<&str>) -> Judged {
-        let finding = Finding {
-            code,
-            address: address.to_owned(),
-            message: String::new(),
-            next_step: None,
-            stack: "S".to_owned(),
-            account: String::new(),
-            region: String::new(),
-            resource_type: None,
-            lookup: None,
-        };
+        let finding = Finding { code, address: address.to_owned(), ..Finding::default() };
         Judged { finding, verdict: Verdict::Ask, rule: None, answered_by: answer.map(Into::into) }
     }
 

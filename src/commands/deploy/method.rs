@@ -8,7 +8,7 @@ use crate::commands::session::Session;
 use crate::commands::survey::Survey;
 use crate::error::{Error, Result};
 use crate::plan::Prediction;
-use crate::plan::model::{Action, StackAction};
+use crate::plan::model::{Action, Obstacle, StackAction};
 
 /// The first CLI with `--method execute-change-set`.
 const FIRST_WITH_TWO_STEPS: Version = Version::new(2, 1120, 0);
@@ -60,7 +60,8 @@ impl Method {
 
     /// Whether a stack is worth a change set that only serves the plan.
     pub fn previews(self, prediction: &Prediction) -> bool {
-        self != Self::Hotswap && prediction.plan.action == StackAction::Update
+        let has_gap = prediction.plan.obstacles.iter().any(Obstacle::may_hide_loss);
+        (self != Self::Hotswap || has_gap) && prediction.plan.action == StackAction::Update
     }
 
     /// Refuses what would make cdk act outside the plan.

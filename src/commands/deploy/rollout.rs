@@ -1,6 +1,6 @@
 //! Deploys the approved stacks in dependency order, several at once under `--concurrency`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use futures::stream::{FuturesUnordered, StreamExt};
 
@@ -12,6 +12,7 @@ use super::step::Step;
 use crate::cdk::assembly::StandIn;
 use crate::commands::session::Session;
 use crate::error::Result;
+use crate::plan::order;
 
 pub async fn run(
     session: &Session,
@@ -19,7 +20,7 @@ pub async fn run(
     method: Method,
     approved: &Approved,
 ) -> Result<()> {
-    let prerequisites = prerequisites(approved);
+    let prerequisites = order::prerequisites(&approved.survey.stacks());
     let mut waiting: BTreeSet<usize> = (0..prerequisites.len()).collect();
     let mut running = FuturesUnordered::new();
     let mut progress = Progress::new(session, method, approved);
@@ -59,37 +60,4 @@ pub async fn run(
     let Some(failure) = failure else { return progress.write_outputs() };
     progress.summarize().await;
     Err(failure)
-}
-
-/// The manifest's dependencies, and those that only values show, such as an SSM parameter.
-fn prerequisites(approved: &Approved) -> Vec<BTreeSet<usize>> {
-    let survey = &approved.survey;
-    let positions: HashMap<_, _> = survey
-        .artifacts
-        .iter()
-        .enumerate()
-        .map(|(position, stack)| (&stack.id, position))
-        .collect();
-    let mut prerequisites: Vec<BTreeSet<usize>> = Vec::new();
-    for (position, (stack, prediction)) in
-        survey.artifacts.iter().zip(survey.predictions()).enumerate()
-    {
-        let named = stack
-            .dependencies
-            .iter()
-            .chain(&prediction.upstream)
-            .filter_map(|id| positions.get(id).copied());
-        // An importer that lets go of an export has to finish before the export can go.
-        let withdraws = prediction
-            .plan
-            .outputs
-            .iter()
-            .any(|output| output.export.is_some() && output.before.is_some());
-        prerequisites.push(if withdraws {
-            (0..position).collect()
-        } else {
-            named.filter(|at| *at < position).collect()
-        });
-    }
-    prerequisites
 }

@@ -6,6 +6,7 @@ mod intrinsics;
 mod laws;
 mod limits;
 mod nested;
+mod own_writes;
 mod recorded;
 mod script;
 mod transforms;

@@ -32,8 +32,58 @@ fn what_both_say_is_certain() {
 fn conditional_does_not_contradict_a_certain_answer() {
     let entry = modify("It", "Conditional").by_attribute("QueueName", "Always");
     assert_eq!(changes(&one(queue("a"), queue("b"), entry)), ["replace It"]);
-    let entry = modify("It", "Conditional").edited("DisplayName", "Conditionally");
-    assert_eq!(changes(&one(topic("a"), topic("b"), entry)), ["update It"]);
+}
+
+#[test]
+fn only_a_rule_overrules_conditional() {
+    let conditional = |name| modify("It", "Conditional").edited(name, "Conditionally");
+    let graph = |size| resource("NeptuneGraph::Graph", json!({"ProvisionedMemory": size}));
+    let plan = one(graph(128), graph(16), conditional("ProvisionedMemory"));
+    assert_eq!(changes(&plan), ["replace? It"]);
+
+    let table = |names: &[&str]| {
+        let define = |name| json!({"AttributeName": name, "AttributeType": "S"});
+        let attributes: Vec<_> = names.iter().map(define).collect();
+        resource("DynamoDB::Table", json!({"AttributeDefinitions": attributes}))
+    };
+    let plan = one(table(&["id"]), table(&["id", "day"]), conditional("AttributeDefinitions"));
+    assert_eq!(changes(&plan), ["update It"]);
+}
+
+#[test]
+fn stack_tags_replace_what_takes_tags_only_when_it_is_created() {
+    let retagged = |kind| {
+        let template = stack(json!({"It": resource(kind, json!({}))}));
+        let mut world = world(template.clone(), template);
+        world.request.stacks[0].tags.insert("team".into(), "orders".into());
+        world
+    };
+    for (replacement, recreation, expected) in [
+        ("True", "Always", "replace It"),
+        ("Conditional", "Conditionally", "replace? It"),
+        ("False", "Never", "update It"),
+    ] {
+        let entry = modify("It", replacement).edited("Tags", recreation);
+        assert_eq!(changes(&witnessed(&mut retagged("SQS::Queue"), ready([entry]))), [expected]);
+    }
+    assert_eq!(changes(&retagged("SQS::Queue").last()), ["update It"]);
+    assert_eq!(changes(&retagged("HealthImaging::Datastore").last()), ["replace? It"]);
+}
+
+#[test]
+fn a_replacement_is_cleared_without_a_doubt_only_over_placeholders() {
+    let importing = |name| stack(json!({"It": queue(json!({"Fn::ImportValue": name}))}));
+    let mut world = world(importing("old"), importing("new"));
+    let exports = ["old", "new"].map(|name| (name.to_owned(), "orders".to_owned()));
+    world.snapshot.exports.insert(fixture::env(), Ok(exports.into()));
+    let alarm = |replacement| [modify("It", replacement).edited("QueueName", "Always")];
+    for (change_set, is_doubted) in
+        [(ready(alarm("True")), true), (misled(alarm("True")), false), (ready([]), false)]
+    {
+        let plan = witnessed(&mut world, change_set);
+        assert_eq!(changes(&plan), NOTHING);
+        assert_eq!(plan.obstacles.iter().any(Obstacle::may_hide_loss), is_doubted);
+    }
 }
 
 #[test]

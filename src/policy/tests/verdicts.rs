@@ -15,7 +15,7 @@ fn finding(code: Code, address: &str) -> Finding {
         account: "111".to_owned(),
         region: "eu-west-1".to_owned(),
         resource_type: Some("AWS::SQS::Queue".to_owned()),
-        lookup: None,
+        ..Finding::default()
     }
 }
 

@@ -139,7 +139,12 @@ fn a_stack_that_could_not_be_checked_gets_no_all_clear() {
     let mut review = orders();
     let stack = &mut review.plan.stacks[0];
     let (address, what, why) = ("Orders".into(), "its transforms".into(), "denied".into());
-    stack.obstacles.push(crate::plan::model::Obstacle::Unverified { address, what, why });
+    stack.obstacles.push(crate::plan::model::Obstacle::Unverified {
+        address,
+        what,
+        why,
+        may_hide_loss: false,
+    });
     stack.changes.clear();
     stack.change_set = true;
     assert!(!stack.has_differences(false));

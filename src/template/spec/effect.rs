@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::rules::{self, Case, Rule};
-use super::{CDK_METADATA, is_custom, table};
+use super::{CDK_METADATA, NESTED_STACK, is_custom, table};
 use crate::template::compare::{Comparison, compare};
 use crate::template::value::{Kind, Value};
 
@@ -71,6 +71,21 @@ pub fn effect(resource_type: &str, edit: &Edit) -> Effect {
         .filter_map(|(path, rule)| judge(edit, path, rule))
         .max()
         .unwrap_or_default()
+}
+
+/// Whether a rule, and not the mere lack of a flag, says what an edit at `keys` does. A change set
+/// says `Conditional` of every edit to a custom resource, a nested stack or cdk's metadata.
+pub fn has_rule(resource_type: &str, keys: &[&str]) -> bool {
+    let reaches = |path: &str| path.split('.').zip(keys).all(|(it, key)| it == *key || it == "*");
+    is_custom(resource_type)
+        || [CDK_METADATA, NESTED_STACK].contains(&resource_type)
+        || rules::of(resource_type).any(|(path, _)| match path {
+            rules::EVERY_CONDITIONAL => table::facts(resource_type)
+                .conditional
+                .iter()
+                .any(|path| path.split('.').next() == keys.first().copied()),
+            path => reaches(path),
+        })
 }
 
 /// The rule's answer, if the edit reaches its path.

@@ -10,7 +10,7 @@ mod table;
 mod tests;
 
 pub use attributes::{Attribute, attribute};
-pub use effect::{Edit, Effect, Impact, effect};
+pub use effect::{Edit, Effect, Impact, effect, has_rule};
 pub use names::{name_property, physical_identity};
 pub use stateful::{can_snapshot, default_deletion_policy, holds_data, is_stateful};
 pub use table::Scrutiny;
