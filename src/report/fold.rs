@@ -2,8 +2,8 @@
 
 use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
-use super::counted;
 use super::line::{Line, Mark, Tone};
+use super::{Options, counted};
 
 /// In characters. Long enough for nearly every ARN.
 const LONGEST_VALUE: usize = 160;
@@ -43,14 +43,16 @@ pub fn pair(before: &str, after: &str, strict: bool) -> [String; 2] {
 }
 
 /// The lines that differ, each with a little context. A missing side has no lines.
-pub fn line_diff(before: Option<&str>, after: Option<&str>, strict: bool) -> Vec<Line> {
+pub fn line_diff(before: Option<&str>, after: Option<&str>, options: &Options) -> Vec<Line> {
+    let Options { strict, context_lines, .. } = *options;
     let [old, new] = [before, after]
         .map(|side| side.into_iter().flat_map(|text| text.split('\n')).collect::<Vec<_>>());
     let shown = |mark: Mark, text: &str| Line::marked(mark).span(mark.tone(), text);
     let all = |mark: Mark, lines: &[&str]| -> Vec<Line> {
         lines.iter().map(|text| shown(mark, &clip(text, strict))).collect()
     };
-    let hunks = group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT_LINES);
+    let context = context_lines.unwrap_or(CONTEXT_LINES).min(old.len());
+    let hunks = group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), context);
     let mut lines = Vec::new();
     for hunk in hunks {
         let start = hunk.first().map_or(0, |operation| operation.new_range().start);
@@ -71,7 +73,7 @@ pub fn line_diff(before: Option<&str>, after: Option<&str>, strict: bool) -> Vec
             }
         }
     }
-    if !strict && lines.len() > MOST_LINES {
+    if !strict && context_lines.is_none() && lines.len() > MOST_LINES {
         let more = counted(lines.len() - MOST_LINES, "more line");
         lines.truncate(MOST_LINES);
         lines.push(Line::toned(Tone::Faint, format!("… {more} (--strict shows all)")));

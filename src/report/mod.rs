@@ -41,6 +41,8 @@ pub struct Options {
     pub security_only: bool,
     /// Shows cdk's bookkeeping too, and every value in full.
     pub strict: bool,
+    /// How many unchanged lines surround a change in a value. If given, no diff is cut short.
+    pub context_lines: Option<usize>,
 }
 
 /// The whole report, in the idiom of `cdk diff`.

@@ -103,7 +103,7 @@ pub fn sides(
         return vec![line.span(Tone::Faint, remark)];
     }
     let [old, new] = [before, after].map(|side| side.as_ref().map(spread_out));
-    let diff = fold::line_diff(old.as_deref(), new.as_deref(), options.strict);
+    let diff = fold::line_diff(old.as_deref(), new.as_deref(), options);
     std::iter::once(head.span(Tone::Faint, remark)).chain(beneath(diff)).collect()
 }
 

@@ -19,6 +19,7 @@ const OPTIONS: Options = Options {
     quiet: false,
     security_only: false,
     strict: false,
+    context_lines: None,
 };
 
 pub fn sample() -> Review {
@@ -166,6 +167,16 @@ fn a_long_value_is_folded_around_what_differs() {
     assert!(report.lines().all(|line| line.chars().count() < 120));
     let strict = text(&review, &Options { strict: true, ..OPTIONS });
     assert!(strict.contains(long("NEW").as_str().unwrap()));
+}
+
+#[test]
+fn context_lines_says_how_much_surrounds_a_change() {
+    let script = |middle: &str| json!(format!("{0}{middle}\n{0}end", "same\n".repeat(50)));
+    let review = with_values(script("old"), script("new"));
+    let shown = [None, Some(0), Some(5), Some(usize::MAX)].map(|context_lines| {
+        text(&review, &Options { context_lines, ..OPTIONS }).matches("] same\n").count()
+    });
+    assert_eq!(shown, [4, 0, 10, 100]);
 }
 
 #[test]
