@@ -92,6 +92,13 @@ impl Secrets {
         })
     }
 
+    /// Whether a secret, or the start of one, ends this text.
+    pub fn may_end(&self, text: &str) -> bool {
+        self.telling.iter().chain(&self.everyday).chain(&self.planned).any(|secret| {
+            (1..=secret.len()).any(|length| text.as_bytes().ends_with(&secret.as_bytes()[..length]))
+        })
+    }
+
     /// Free text, such as an error from AWS, with every remembered secret masked.
     pub fn scrub(&self, text: &str) -> String {
         let mut longest_first: Vec<_> =
