@@ -1,7 +1,8 @@
 //! Runs the real CLI as a child.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
@@ -16,7 +17,9 @@ use super::arguments::{Invocation, option_words};
 use super::assembly::StandIn;
 use super::interrupt::Interrupt;
 use super::locate::Cdk;
+use super::log::{Log, Mask};
 use super::options::Kind;
+use super::preload;
 use crate::error::{EXIT_ERROR, Error, Result};
 use crate::template::secrets::Secrets;
 
@@ -46,7 +49,9 @@ pub struct Call {
     directory: Option<PathBuf>,
     streams: Streams,
     filter: Option<Filter>,
-    secrets: Option<Secrets>,
+    mask: Mask,
+    /// The words that [`preload::PLACEHOLDER`] stands for.
+    private_words: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,7 +93,8 @@ impl Cdk {
             directory: None,
             streams: Streams::Inherit,
             filter: None,
-            secrets: None,
+            mask: Mask::default(),
+            private_words: Vec::new(),
         }
     }
 
@@ -143,13 +149,23 @@ impl Call {
 
     /// Gives an option this value, whatever the user gave it. A flag takes `true` or `false`.
     pub fn set(self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.without(&[name]).with_option(name, value.as_ref(), Kind::Value)
+        let value = value.as_ref().to_string_lossy();
+        // cdk takes one pair of quotes off a value.
+        let quoted = super::arguments::unquote(&value) != value;
+        let value = if quoted { format!("\"{value}\"") } else { value.into_owned() };
+        let mut call = self.without(&[name]);
+        call.options.push((name.into(), option_words(name, &value, Some(Kind::Value))));
+        call
     }
 
-    /// Gives a repeatable option these values, whatever the user gave it.
-    pub fn set_all(self, name: &str, values: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        let add = |call: Self, value: _| call.with_option(name, AsRef::as_ref(&value), Kind::List);
-        values.into_iter().fold(self.without(&[name]), add)
+    /// Gives cdk these `STACK:KEY=VALUE`, whatever the user gave it, and off its command line.
+    pub fn parameters(self, assignments: impl IntoIterator<Item = String>) -> Self {
+        let mut call = self.without(&["parameters"]);
+        call.private_words = assignments.into_iter().map(|a| format!("--parameters={a}")).collect();
+        if !call.private_words.is_empty() {
+            call.options.push(("parameters".into(), vec![preload::PLACEHOLDER.into()]));
+        }
+        call
     }
 
     /// Runs on an assembly that is not built again, without repeating what its synthesis said:
@@ -177,8 +193,15 @@ impl Call {
     }
 
     /// Keeps these secrets out of what the child shows. With none, it keeps its own streams.
-    pub fn masking(self, secrets: Secrets) -> Self {
-        Self { secrets: Some(secrets).filter(|secrets| !secrets.is_empty()), ..self }
+    pub fn masking(mut self, secrets: Secrets) -> Self {
+        self.mask.secrets = secrets;
+        self
+    }
+
+    /// Keeps the values of the stack outputs with these names out of what the child shows.
+    pub fn masking_outputs(mut self, names: BTreeSet<String>) -> Self {
+        self.mask.outputs = names;
+        self
     }
 
     /// Runs the child to its end, passing signals on. It fails only if the child cannot start,
@@ -188,7 +211,11 @@ impl Call {
         // An option's value may be a secret.
         let names: Vec<_> = self.options.iter().map(|(name, _)| name.as_str()).collect();
         tracing::debug!("cdk {} [{}]", self.words.join(" ".as_ref()).display(), names.join(", "));
-        let mut command = tokio::process::Command::from(self.command());
+        let mut command = self.command();
+        let _script = (!self.private_words.is_empty())
+            .then(|| preload::install(&mut command, &self.private_words))
+            .transpose()?;
+        let mut command = tokio::process::Command::from(command);
         let mut child =
             command.kill_on_drop(true).spawn().map_err(|e| self.cdk.cannot_start(&e))?;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
@@ -226,31 +253,27 @@ impl Call {
         if self.streams == Streams::StdoutToStderr {
             command.stdout(std::io::stderr());
         }
-        match (self.streams, self.filter) {
-            (Streams::Capture, _) => {
-                command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped())
-            }
-            (Streams::Inherit, _) if self.secrets.is_some() => {
-                command.stdout(Stdio::piped()).stderr(Stdio::piped())
-            }
-            // Errors go to stderr even in CI mode.
-            (_, Some(Filter { ci: true, .. })) => {
-                command.stdout(Stdio::piped()).stderr(Stdio::piped())
-            }
-            (_, Some(Filter { ci: false, .. })) => command.stderr(Stdio::piped()),
-            (_, None) if self.secrets.is_some() => command.stderr(Stdio::piped()),
-            (_, None) => &mut command,
-        };
+        if self.streams == Streams::Capture {
+            command.stdin(Stdio::null());
+        }
+        if self.reads_stdout() {
+            command.stdout(Stdio::piped());
+        }
+        if self.streams == Streams::Capture || self.filter.is_some() || !self.mask.is_empty() {
+            command.stderr(Stdio::piped());
+        }
         command
     }
 
-    fn with_option(mut self, name: &str, value: &OsStr, kind: Kind) -> Self {
-        let value = value.to_string_lossy();
-        // cdk takes one pair of quotes off a value.
-        let quoted = super::arguments::unquote(&value) != value;
-        let value = if quoted { format!("\"{value}\"") } else { value.into_owned() };
-        self.options.push((name.into(), option_words(name, &value, Some(kind))));
-        self
+    /// A terminal is left to cdk, which needs it to prompt, unless the log may go there.
+    fn reads_stdout(&self) -> bool {
+        let masks = !self.mask.is_empty();
+        match (self.streams, self.filter) {
+            (Streams::Capture, _) | (_, Some(Filter { ci: true, .. })) => true,
+            (Streams::StdoutToStderr, _) => masks && !std::io::stderr().is_terminal(),
+            (Streams::Inherit, Some(_)) => masks && !std::io::stdout().is_terminal(),
+            (Streams::Inherit, None) => masks,
+        }
     }
 
     /// Reads a pipe to its end, into `captured` or on to our own stream.
@@ -261,24 +284,22 @@ impl Call {
         captured: &mut Vec<u8>,
     ) {
         let Some(mut pipe) = pipe else { return };
+        let mut log = Log::new(&self.mask, self.filter.map_or(|_| false, |filter| filter.omit));
+        let mut show = |bytes: &[u8]| {
+            // Our closed stream is no reason to stop the child.
+            let _ = match self.streams {
+                Streams::Capture => captured.write_all(bytes),
+                _ if to_stdout => {
+                    std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush())
+                }
+                _ => std::io::stderr().write_all(bytes),
+            };
+        };
         let mut buffer = vec![0; 1 << 16];
         while let Ok(length @ 1..) = pipe.read(&mut buffer).await {
-            // A part of a line is not held back: it may be the app's prompt.
-            for line in buffer[..length].split_inclusive(|&byte| byte == b'\n') {
-                let text = String::from_utf8_lossy(line);
-                if self.filter.is_some_and(|f| (f.omit)(console::strip_ansi_codes(&text).trim())) {
-                    continue;
-                }
-                let masked = self.secrets.as_ref().map(|secrets| secrets.scrub(&text));
-                let line = masked.as_ref().map_or(line, String::as_bytes);
-                // Our closed stream is no reason to stop the child.
-                let _ = match self.streams {
-                    Streams::Capture => captured.write_all(line),
-                    _ if to_stdout => std::io::stdout().write_all(line),
-                    _ => std::io::stderr().write_all(line),
-                };
-            }
+            show(&log.push(&buffer[..length]));
         }
+        show(&log.end_line());
     }
 }
 

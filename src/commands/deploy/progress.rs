@@ -8,6 +8,7 @@ use serde_json::{Map, Value as Json};
 
 use super::approval::Approved;
 use super::method::Method;
+use super::real_cdk::hidden_outputs;
 use super::step::Done;
 use crate::commands::aftermath;
 use crate::commands::console::write_result;
@@ -17,6 +18,7 @@ use crate::files::replace;
 use crate::plan::model::{StackAction, StackPlan};
 use crate::plan::snapshot::DeployedStack;
 use crate::report::plain;
+use crate::template::secrets::MASK;
 
 pub struct Progress<'a> {
     session: &'a Session,
@@ -50,7 +52,7 @@ impl<'a> Progress<'a> {
         if !stack.outputs.is_empty() {
             self.outputs.insert(stack.name.clone(), stack.outputs.clone().into_iter().collect());
         }
-        self.announce(&self.stacks()[position], &stack, done)
+        self.announce(position, &stack, done)
     }
 
     pub fn fail(&mut self, position: usize) {
@@ -89,8 +91,8 @@ impl<'a> Progress<'a> {
     }
 
     /// Prints what cdk would have for a stack that it did not deploy, and the ARN that scripts read.
-    fn announce(&self, plan: &StackPlan, stack: &DeployedStack, done: Done) -> Result<()> {
-        let session = self.session;
+    fn announce(&self, position: usize, stack: &DeployedStack, done: Done) -> Result<()> {
+        let (session, plan) = (self.session, &self.stacks()[position]);
         // cdk's log has the ARN, and both end up in the same place.
         let shares_log = session.settings.ci || std::io::stdout().is_terminal();
         match done {
@@ -101,7 +103,9 @@ impl<'a> Progress<'a> {
                 let remark = if done == Done::Skipped { " (no changes)" } else { "" };
                 let mut lines = vec![format!("\n ✅  {}{remark}\n", plan.id)];
                 lines.extend((!stack.outputs.is_empty()).then(|| "Outputs:".to_owned()));
+                let hidden = hidden_outputs(&self.approved.survey.predictions()[position]);
                 lines.extend(stack.outputs.iter().map(|(name, value)| {
+                    let value = if hidden.contains(name) { MASK } else { value };
                     format!("{}.{name} = {}", plan.name, plain(&session.secrets().scrub(value)))
                 }));
                 session.console.say(&format!("{}\nStack ARN:", lines.join("\n")));

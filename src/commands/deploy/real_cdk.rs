@@ -1,6 +1,6 @@
 //! The runs of the real `cdk deploy` for one stack of the approved assembly.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
@@ -11,10 +11,12 @@ use crate::cdk::select::exact_pattern;
 use crate::commands::session::Session;
 use crate::commands::survey::Survey;
 use crate::error::{Error, Result};
+use crate::plan::Prediction;
 use crate::plan::change_set::{ChangeSet, Outcome};
 use crate::plan::model::{Setting, StackAction, StackPlan};
 use crate::plan::parameters::{Sending, Sendings};
 use crate::policy::PreviousParameters;
+use crate::template::secrets::MASK;
 
 /// What shapes a change set, and is refused when one is executed.
 const NOT_FOR_EXECUTION: &[&str] =
@@ -26,8 +28,7 @@ pub struct RealCdk<'a> {
     id: String,
     name: String,
     target: Target,
-    /// The values that cdk would send of its own accord.
-    given: BTreeMap<String, String>,
+    hidden_outputs: BTreeSet<String>,
     sendings: Sendings,
     resets_all: bool,
     creates_stack: bool,
@@ -46,6 +47,14 @@ pub struct Prepared {
 pub fn acts_when_prepared(plan: &StackPlan) -> bool {
     matches!(plan.action, StackAction::Delete | StackAction::Recreate)
         || plan.settings.iter().any(|change| change.setting == Setting::TerminationProtection)
+}
+
+/// The outputs whose new or deployed values are sensitive. A stack that is only prepared or
+/// hotswapped still has the deployed ones.
+pub fn hidden_outputs(prediction: &Prediction) -> BTreeSet<String> {
+    let changes = prediction.plan.outputs.iter();
+    let replaced = changes.filter(|output| output.before.iter().any(|value| value.contains(MASK)));
+    replaced.map(|output| &output.name).chain(&prediction.sensitive_outputs).cloned().collect()
 }
 
 /// How many stacks are deployed at once.
@@ -77,7 +86,7 @@ impl<'a> RealCdk<'a> {
             id: desired.id.clone(),
             name: desired.name.clone(),
             target: survey.targets[position].clone(),
-            given: desired.parameters.clone(),
+            hidden_outputs: hidden_outputs(prediction),
             sendings: prediction.sendings.clone(),
             resets_all: !previous.is_empty()
                 && previous.values().all(|previous| *previous == PreviousParameters::Reset),
@@ -177,7 +186,8 @@ impl<'a> RealCdk<'a> {
         let outputs: PathBuf = scratch.path().join("outputs.json");
         let call = self.session.with_credentials(call.set("outputs-file", outputs)).await?;
         let secrets = self.session.secrets().clone();
-        call.masking(secrets).run(&self.session.interrupt).await
+        let call = call.masking(secrets).masking_outputs(self.hidden_outputs.clone());
+        call.run(&self.session.interrupt).await
     }
 
     fn base(&self) -> Call {
@@ -197,12 +207,6 @@ impl<'a> RealCdk<'a> {
             Sending::Given(value) | Sending::DefaultInstead(value) => Some((key, value)),
             Sending::Previous | Sending::Nothing => None,
         });
-        let values: BTreeMap<_, _> = values.collect();
-        // What came by CDK_PARAMETERS stays off the command line, which others can read.
-        if values.iter().map(|(key, value)| (*key, *value)).eq(&self.given) {
-            return call;
-        }
-        let assign = |(key, value)| format!("{}:{key}={value}", self.name);
-        call.set_all("parameters", values.into_iter().map(assign))
+        call.parameters(values.map(|(key, value)| format!("{}:{key}={value}", self.name)))
     }
 }
