@@ -2,8 +2,11 @@
 
 use super::freshness::{self, Choices};
 use super::session::Session;
+use crate::cdk::process::Filter;
+use crate::context::value::remember_secrets;
 use crate::error::{Error, Result};
 use crate::policy::Place;
+use crate::template::secrets::Secrets;
 
 pub async fn run(session: &Session) -> Result<u8> {
     if session.is_safe() {
@@ -37,5 +40,22 @@ pub async fn run(session: &Session) -> Result<u8> {
         .cdk
         .forward(&session.invocation, session.invocation.command.name())
         .words(&session.invocation.patterns);
+    let secrets = secrets(session);
+    let call = if secrets.is_empty() {
+        call
+    } else {
+        // The filter says which stream has the log.
+        call.masking(secrets).filter(Filter { ci: session.settings.ci, omit: |_| false })
+    };
     Ok(session.with_credentials(call).await?.run(&session.interrupt).await?.code)
+}
+
+/// Every parameter's value is among them, since any edit can make it NoEcho.
+fn secrets(session: &Session) -> Secrets {
+    let mut secrets = session.secrets().clone();
+    for (key, entry) in &session.settings.context {
+        remember_secrets(key, &entry.value, &mut secrets);
+    }
+    session.settings.parameters.all().for_each(|(_, value)| secrets.remember(value));
+    secrets
 }

@@ -34,6 +34,11 @@ impl Parameters {
             .collect()
     }
 
+    /// Every key and value, whatever its stack.
+    pub fn all(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.0.values().flatten()
+    }
+
     /// The stack names used as prefixes. cdk ignores one that is no stack's CloudFormation name.
     pub fn stack_names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str).filter(|name| *name != EVERY_STACK)

@@ -66,9 +66,15 @@ pub async fn again(session: &Session, cache: &Values, live: &Values) -> Result<B
 
 /// The run of cdk that builds this invocation's assembly.
 pub async fn call(session: &Session) -> Result<Call> {
-    session
-        .with_credentials(synth::call(&session.cdk, &session.invocation, &session.settings))
-        .await
+    let call = synth::call(&session.cdk, &session.invocation, &session.settings);
+    // Which parameters are NoEcho is not known before there is a template.
+    let mut secrets = session.secrets().clone();
+    for (key, value) in session.settings.parameters.all() {
+        if secrets.is_secret_name(key) {
+            secrets.remember(value);
+        }
+    }
+    session.with_credentials(call.masking(secrets)).await
 }
 
 /// A quiet `cdk list`, which bundles nothing.
