@@ -17,6 +17,7 @@ mod gate_bound;
 mod gate_destroy;
 mod gate_methods;
 mod install;
+mod leaks;
 mod main_job;
 mod oracle;
 mod parameters;
