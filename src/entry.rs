@@ -8,7 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::cdk::arguments::{Route, route};
+use crate::cdk::arguments::{Route, bypassed, route};
 use crate::cdk::locate::{Cdk, SHIM_VARIABLE, Trail};
 use crate::cdk::process::exit_code;
 use crate::commands;
@@ -16,8 +16,8 @@ use crate::environment::Environment;
 use crate::error::Result;
 
 const HELP: &str = "
-cdkx guards deploy, diff, destroy and watch, and hands every other command to cdk.
-  cdkx deploy --help        the options that cdkx adds; also for diff and destroy
+cdkx guards deploy, diff, destroy, import, orphan, refactor and watch. cdk runs the rest.
+  cdkx deploy --help        the options that cdkx adds; also for the other guarded commands
   cdkx context --check      find cached lookups that are out of date
   cdkx self --help          set a project up, check the installation, explain a finding";
 
@@ -32,6 +32,9 @@ fn run() -> Result<ExitCode> {
     let environment = Environment::capture()?;
     let trail = Trail::inherited(&arguments, &environment);
     if trail.came_back() || environment.get("CDKX_BYPASS") == Some("1") {
+        if !trail.came_back() {
+            bypassed(&arguments)?;
+        }
         return become_cdk(&Cdk::locate_after(trail, &environment)?, &arguments);
     }
     let as_cdk = Path::new(&program).ends_with("cdk") || environment.get(SHIM_VARIABLE).is_some();

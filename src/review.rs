@@ -1,5 +1,7 @@
 //! Findings and verdicts: what checks make of a plan, and what policy makes of that.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -79,6 +81,7 @@ pub enum Code {
     StaleParameter,
     Pending,
     Unverified,
+    Approval,
 }
 
 #[derive(
@@ -104,6 +107,23 @@ pub struct Judged {
     pub answered_by: Option<String>,
 }
 
+impl Review {
+    /// Under `requireApproval: destructive`, answers a stack's `approval` if each of its replacements
+    /// and removals has an answered finding of its own.
+    pub fn answer_repeated_approvals(&mut self) {
+        let answered = self.findings.iter().filter(|judged| judged.answered_by.is_some());
+        let answers: HashMap<_, _> =
+            answered.map(|it| (it.finding.address.clone(), it.answered_by.clone())).collect();
+        let open = self.findings.iter_mut().filter(|it| it.stops() && it.verdict == Verdict::Ask);
+        for judged in open.filter(|judged| judged.finding.code == Code::Approval) {
+            let stacks = self.plan.stacks.iter().filter(|stack| stack.id == judged.finding.stack);
+            let changes = stacks.flat_map(|stack| &stack.changes).filter(|it| it.is_destructive());
+            let each: Option<Vec<_>> = changes.map(|change| answers.get(&change.address)).collect();
+            judged.answered_by = each.and_then(|each| each.first().copied()?.clone());
+        }
+    }
+}
+
 impl Finding {
     pub fn puts_data_at_risk(&self) -> bool {
         self.code == Code::DataLoss || self.may_lose_data
@@ -127,14 +147,8 @@ impl Judged {
     }
 }
 
-/// The construct path in a stack's id. cdk adds the CloudFormation name where the two differ, as
-/// in `Prod/Api (Prod-Api)`, and such a name holds no space or bracket.
-pub fn stack_path(id: &str) -> &str {
-    id.strip_suffix(')').and_then(|id| id.rsplit_once(" (")).map_or(id, |(path, _)| path)
-}
-
 impl Code {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::DataLoss,
         Self::WillFail,
         Self::Replace,
@@ -148,6 +162,7 @@ impl Code {
         Self::StaleParameter,
         Self::Pending,
         Self::Unverified,
+        Self::Approval,
     ];
 }
 

@@ -24,6 +24,11 @@ impl Aws {
         Ok(self.read_stacks(target, read).await?)
     }
 
+    /// Switches termination protection on.
+    pub async fn protect(&self, target: &Target, name: &str) -> Result<()> {
+        Ok(stacks::set_protection(&*self.deployer(target).await?, name, true).await?)
+    }
+
     /// Reads every need at once, each only once, whether or not the snapshot already has it.
     ///
     /// A [`Need::Stack`] brings the stack's original template with it, unless the stack is still in

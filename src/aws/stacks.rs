@@ -159,3 +159,10 @@ pub async fn importers(session: &Session, export: &str) -> Answer<Vec<String>> {
         answer => Ok(answer?.into_iter().flat_map(|page| page.imports).flatten().collect()),
     }
 }
+
+pub async fn set_protection(session: &Session, stack: &str, is_on: bool) -> Answer<()> {
+    let request = session.cloudformation().update_termination_protection().stack_name(stack);
+    let request = request.enable_termination_protection(is_on);
+    let send = || request.clone().send();
+    session.call("cloudformation:UpdateTerminationProtection", stack, send).await.map(drop)
+}

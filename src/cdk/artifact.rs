@@ -7,11 +7,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::assembly::LegacyAsset;
+use crate::policy::StackNames;
 
 #[derive(Clone, Debug, Default)]
 pub struct StackArtifact {
     /// The hierarchical id, which is the construct path. Patterns match it, and reports show it.
     pub id: String,
+    /// Its key in the manifest, which cdk shows in front of its outputs.
+    pub artifact_id: String,
     /// The CloudFormation name.
     pub name: String,
     /// `None` when the stack leaves it to the caller's credentials.
@@ -45,6 +48,12 @@ pub struct StackArtifact {
     /// Construct path (no leading `/`) to logical id, for the resources of nested stacks too.
     pub logical_ids: Vec<(String, String)>,
     pub annotations: Vec<Annotation>,
+}
+
+impl StackArtifact {
+    pub fn names(&self) -> StackNames<'_> {
+        StackNames { id: &self.id, name: &self.name, artifact_id: &self.artifact_id }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -6,17 +6,8 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-/// Options of `cdk deploy` that shape a change set, which `cdkx diff` therefore takes too.
-const DEPLOY_OPTIONS_OF_DIFF: &[&str] = &[
-    "express",
-    "monitoring-time-minutes",
-    "notification-arns",
-    "previous-parameters",
-    "revert-drift",
-    "rollback-trigger-alarm-arns",
-    "tags",
-    "toolkit-stack-name",
-];
+/// `cdkx diff` takes every other option of `cdk deploy`, so that any deploy can be previewed.
+const NOT_FOR_DIFF: &str = "watch";
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -100,10 +91,12 @@ impl Table {
 
     /// The options, other than global ones, that cdkx's `command` takes from cdk.
     pub fn options_of(&self, command: &str) -> impl Iterator<Item = (&String, &Spec)> {
-        let of = |command| self.commands.get(command).into_iter().flat_map(|spec| &spec.options);
+        let of =
+            move |command| self.commands.get(command).into_iter().flat_map(|spec| &spec.options);
         let is_diff = command == "diff";
-        let borrowed = of("deploy")
-            .filter(move |(name, _)| is_diff && DEPLOY_OPTIONS_OF_DIFF.contains(&name.as_str()));
+        let is_new = move |name: &String| of("diff").all(|(own, _)| own != name);
+        let borrowed =
+            of("deploy").filter(move |(name, _)| is_diff && *name != NOT_FOR_DIFF && is_new(name));
         of(command).chain(borrowed)
     }
 }

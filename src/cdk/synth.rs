@@ -60,7 +60,7 @@ pub async fn synthesize(
 pub fn call(cdk: &Cdk, invocation: &Invocation, settings: &Settings) -> Call {
     let call = match invocation.command {
         // Like these commands, `ls` bundles no assets. Its pattern leaves it a blank line to print.
-        Command::Destroy | Command::Context => {
+        Command::Destroy | Command::Orphan | Command::Context => {
             cdk.forward(invocation, "list").words(["!**"]).streams(Streams::StdoutToStderr)
         }
         // The patterns decide what is bundled under --exclusively, and whose warnings are shown.

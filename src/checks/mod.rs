@@ -3,6 +3,7 @@
 mod context;
 mod custom;
 mod data;
+mod deployment;
 mod exports;
 mod fixed;
 mod immutable;
@@ -29,6 +30,7 @@ use std::collections::HashSet;
 
 use globset::GlobSet;
 
+pub use self::deployment::Deployment;
 use self::moves::Moves;
 use self::names::Vacated;
 use self::scope::Scope;
@@ -37,7 +39,7 @@ use crate::review::{Code, Finding};
 
 /// The lookups' findings, then each stack's in deploy order, by kind and then in the plan's order.
 /// `stateful` holds the types that policy adds to those that hold data.
-pub fn findings(plan: &Plan, stateful: &GlobSet) -> Vec<Finding> {
+pub fn findings(plan: &Plan, stateful: &GlobSet, deployment: &Deployment) -> Vec<Finding> {
     let scopes: Vec<_> = (plan.stacks.iter().enumerate())
         .map(|(order, stack)| Scope { stack, order, stateful })
         .collect();
@@ -47,6 +49,7 @@ pub fn findings(plan: &Plan, stateful: &GlobSet) -> Vec<Finding> {
     let mut findings: Vec<_> = plan.context.iter().filter_map(context::check).collect();
     for &scope in &scopes {
         let families = [
+            deployment::check(scope, deployment),
             stack::check(scope),
             obstacles::check(scope),
             removals::check(scope, &moves),

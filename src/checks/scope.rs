@@ -93,6 +93,11 @@ impl Change {
         self.after.as_ref().map_or(Value::absent(), |resource| &resource.properties)
     }
 
+    /// As cdk's approval level `destructive` counts.
+    pub fn is_destructive(&self) -> bool {
+        self.lets_one_go() && !self.is_cdk_metadata()
+    }
+
     pub(super) fn is_retained(&self) -> bool {
         self.fate == Some(Fate::Retained)
     }

@@ -2,7 +2,7 @@
 
 use super::scope::Scope;
 use crate::plan::model::{ParameterChoice, ParameterPlan, StackAction};
-use crate::review::{Code, Finding, stack_path};
+use crate::review::{Code, Finding};
 use crate::text::quoted;
 
 pub fn check(scope: Scope) -> Vec<Finding> {
@@ -25,6 +25,6 @@ fn stale_parameter(scope: Scope, parameter: &ParameterPlan) -> Finding {
     let message = format!("the stack keeps reading SSM {deployed}, while the code says {wanted}");
     let assignment = quoted(&format!("{}:{name}={wanted}", scope.stack.name));
     scope
-        .finding(Code::StaleParameter, &format!("{}/{name}", stack_path(&scope.stack.id)), message)
+        .finding(Code::StaleParameter, &format!("{}/{name}", scope.stack.id), message)
         .next(format!("follow the code with --parameters {assignment}"))
 }

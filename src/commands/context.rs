@@ -4,6 +4,7 @@ use globset::Glob;
 
 use super::freshness::{self, Synthesis};
 use super::session::Session;
+use crate::cdk::artifact::StackArtifact;
 use crate::checks;
 use crate::context::key::Key;
 use crate::error::{EXIT_ERROR, EXIT_STOPPED, Error, Result};
@@ -20,11 +21,11 @@ pub async fn run(session: &Session, refresh: bool, patterns: &[String], json: bo
             .hint("run this in the app's folder, without --app"));
     }
     let keys = named(freshness::cached_keys(session).collect(), patterns)?;
-    let mut entries = Vec::new();
+    let (mut entries, mut stacks) = (Vec::new(), Vec::new());
     // With no app, synthesis says so: this may be the wrong folder.
     if !keys.is_empty() || session.settings.app.is_none() {
         let synthesis = Synthesis::check(session, keys).await?;
-        entries = synthesis.entries();
+        (entries, stacks) = (synthesis.entries(), synthesis.selected().to_vec());
         for entry in &mut entries {
             entry.decision = decision(session, entry, refresh, !patterns.is_empty());
         }
@@ -35,7 +36,7 @@ pub async fn run(session: &Session, refresh: bool, patterns: &[String], json: bo
     }
     let code = exit_code(session, &entries).await?;
     super::console::write_result(&if json {
-        as_json(session, entries)
+        as_json(session, &stacks, entries)
     } else {
         as_text(session, entries)
     })?;
@@ -97,10 +98,12 @@ fn is_outdated(entry: &ContextEntry) -> bool {
     matches!(entry.state, ContextState::Stale | ContextState::Gone | ContextState::Moved)
 }
 
-fn as_json(session: &Session, context: Vec<ContextEntry>) -> String {
+fn as_json(session: &Session, stacks: &[StackArtifact], context: Vec<ContextEntry>) -> String {
     let plan = Plan { context, ..Plan::default() };
-    let findings = checks::findings(&plan, session.policy.stateful());
-    let (findings, unused_allows) = session.policy.judge(findings, &Answers::default());
+    let findings = checks::findings(&plan, session.policy.stateful(), &Default::default());
+    let stacks = stacks.iter().map(StackArtifact::names).collect();
+    let (findings, unused_allows) =
+        session.policy.judge(findings, &Answers { stacks, ..Answers::default() });
     report::json(&Review { plan, findings, unused_allows })
 }
 

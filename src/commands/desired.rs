@@ -17,6 +17,7 @@ use crate::plan::request::{DesiredStack, NestedTemplate};
 use crate::plan::snapshot::Env;
 use crate::policy::PreviousParameters;
 use crate::template::model::Template;
+use crate::template::parameter::Parameter;
 
 /// The stack as the assembly alone has it.
 pub fn load(stack: &StackArtifact, env: Env) -> Result<DesiredStack> {
@@ -76,6 +77,12 @@ pub async fn place_legacy_assets(
 pub fn configure(session: &Session, stack: &StackArtifact, env: Env) -> Result<DesiredStack> {
     let Session { invocation, settings, policy, .. } = session;
     let mut desired = load(stack, env)?;
+    // These send the deployed template again, with the deployed tags and parameters.
+    if matches!(invocation.command, Command::Import | Command::Orphan) {
+        let keep = |it: Parameter| (it.name.to_owned(), PreviousParameters::Keep);
+        let previous = desired.template.parameters().map(keep).collect();
+        return Ok(DesiredStack { previous, forced: true, ..desired });
+    }
     if !settings.tags.is_empty() {
         desired.tags.clone_from(&settings.tags);
     }
@@ -100,7 +107,7 @@ pub fn configure(session: &Session, stack: &StackArtifact, env: Env) -> Result<D
     let previous = |name: &str| match invocation.flag("previous-parameters") {
         Some(true) => PreviousParameters::Keep,
         Some(false) => PreviousParameters::Reset,
-        None => policy.previous_parameters(&stack.id, name),
+        None => policy.previous_parameters(stack.names(), name),
     };
     desired.previous = desired
         .template
@@ -112,7 +119,7 @@ pub fn configure(session: &Session, stack: &StackArtifact, env: Env) -> Result<D
         || desired.reverts_drift
         || invocation.value("monitoring-time-minutes").is_some()
         || was_hotswapped(stack, &desired.env.account, &desired.env.region);
-    desired.keeps_failures = !settings.rollback.unwrap_or(!session.is_on("express"));
+    desired.keeps_failures = session.no_rollback();
     Ok(desired)
 }
 

@@ -13,7 +13,7 @@ use crate::review::{Judged, Review};
 
 pub async fn run(session: &Session) -> Result<u8> {
     let in_time = |error| gate::in_time(error, "nothing was deleted");
-    let (synthesis, snapshot) = start::synthesize(session, Vec::new()).await.map_err(in_time)?;
+    let (synthesis, snapshot) = start::synthesize(session).await.map_err(in_time)?;
     let approved = Box::pin(approval(session, &synthesis, snapshot)).await.map_err(in_time)?;
     let stacks = deleted(&approved.plan);
     if stacks.is_empty() {
@@ -75,7 +75,12 @@ async fn review(
     let consumers_first = synthesis.selected().iter().rev().cloned().collect();
     let mut survey = Survey::new(session, synthesis, consumers_first, snapshot).await?;
     survey.complete(session, |_| false).await?;
-    gate::judge(session, Plan { stacks: survey.plans(), context: Vec::new() }, approved)
+    gate::judge(
+        session,
+        Plan { stacks: survey.plans(), context: Vec::new() },
+        &survey.artifacts,
+        approved,
+    )
 }
 
 /// Whether cdk's "are you sure" is answered in advance: as cdk takes it, or by an `--allow` that

@@ -5,35 +5,41 @@ use std::path::Path;
 use super::console::write_result;
 use super::flags::Format;
 use super::freshness::Synthesis;
+use super::method::Method;
 use super::session::{Session, is_read_only};
 use super::survey::Survey;
-use super::{desired, gate, start};
+use super::{desired, gate, start, users_change_set};
 use crate::error::{EXIT_ERROR, Error, Result};
 use crate::files::replace;
-use crate::plan::model::{Action, Plan, StackAction, StackPlan};
-use crate::plan::offline;
+use crate::plan::model::{Change, Plan, StackAction, StackPlan};
 use crate::plan::request::DesiredStack;
 use crate::plan::snapshot::{Env, Snapshot};
+use crate::plan::{moves, offline};
 use crate::report;
 use crate::review::Review;
 
-/// The options of `cdk diff` that cdkx leaves to it.
-const LEFT_TO_CDK: [&str; 4] = ["include-moves", "processed", "context-lines", "change-set-name"];
-
 pub async fn run(session: &Session) -> Result<u8> {
-    if let Some(option) = option_left_to_cdk(session) {
-        return hand_over(session, option).await;
+    if let Some(option) = session.invocation.unfamiliar_options().first() {
+        return Err(Error::new(format!("cdkx diff does not know --{option}"))
+            .hint("leave it out; CDKX_BYPASS=1 runs the real cdk diff, which masks no secret"));
     }
+    let method = Method::asked_for(session)?;
     let fail_on = fail_on(session)?;
-    let (synthesis, snapshot) = start::synthesize(session, Vec::new()).await?;
-    let stacks = match session.invocation.value("template") {
+    let (synthesis, snapshot) = start::synthesize(session).await?;
+    let mut stacks = match session.invocation.value("template") {
         Some(file) => vec![against_file(session, &synthesis, Path::new(file))?],
-        None => against_account(session, &synthesis, snapshot).await?,
+        None => against_account(session, &synthesis, snapshot, method).await?,
     };
-    let review = gate::judge(session, Plan { stacks, context: synthesis.entries() }, &[])?;
-    let stop = (session.flags.safe && gate::stops(&review))
-        .then(|| gate::refusal(&review).context("a deploy would stop"));
+    if session.is_on("include-moves") {
+        moves::note(&mut stacks);
+    }
+    // Lookups have no bearing on a change set that is already made.
+    let context = if method == Method::ExecuteOnly { Vec::new() } else { synthesis.entries() };
+    let review = gate::judge(session, Plan { stacks, context }, synthesis.selected(), &[])?;
     let written = write(session, &review).and_then(|()| synthesis.save_new_lookups());
+    let stop = gate::hold_to_saved_plan(session, &review).err();
+    let stop = stop.or_else(|| gate::stops(&review).then(|| gate::refusal(&review)));
+    let stop = stop.filter(|_| session.flags.safe).map(|it| it.context("a deploy would stop"));
     match stop {
         Some(stop) => Err(stop),
         None => written.map(|()| {
@@ -46,15 +52,22 @@ async fn against_account(
     session: &Session,
     synthesis: &Synthesis,
     snapshot: Snapshot,
+    method: Method,
 ) -> Result<Vec<StackPlan>> {
     let mut survey =
         Survey::new(session, synthesis, synthesis.selected().to_vec(), snapshot).await?;
+    if method == Method::ExecuteOnly {
+        return users_change_set::adopt(session, &mut survey).await.map(|_| survey.plans());
+    }
     let insists = session.invocation.value("method") == Some("change-set");
-    let previews_new_stacks = insists || session.is_on("import-existing-resources");
+    // A deploy checks a new stack's change set when its turn comes, and can stop there.
+    let previews_new_stacks =
+        insists || session.flags.safe || session.is_on("import-existing-resources");
     let may_write = !is_read_only(&session.invocation);
     survey
         .complete(session, |prediction| {
-            may_write && (previews_new_stacks || prediction.plan.action == StackAction::Update)
+            let is_new = prediction.plan.action == StackAction::Create;
+            may_write && ((is_new && previews_new_stacks) || insists || method.previews(prediction))
         })
         .await?;
     match survey.unwitnessed.iter().min_by_key(|(id, _)| *id).filter(|_| insists) {
@@ -90,6 +103,7 @@ fn write(session: &Session, review: &Review) -> Result<()> {
         quiet: session.is_on("quiet"),
         security_only: session.is_on("security-only"),
         strict: session.is_on("strict"),
+        context_lines: session.invocation.value("context-lines").and_then(|it| it.parse().ok()),
         ..session.console.report_options()
     };
     session.console.idle();
@@ -123,35 +137,7 @@ fn fails(review: &Review, level: &str, strict: bool) -> bool {
     review.plan.stacks.iter().any(|stack| match level {
         "any-change" => stack.has_differences(strict),
         "broadening" => stack.security.iter().any(|row| row.widens),
-        "destructive" => stack
-            .changes
-            .iter()
-            .any(|change| change.action >= Action::Replace && !change.is_cdk_metadata()),
+        "destructive" => stack.changes.iter().any(Change::is_destructive),
         _ => false,
     })
-}
-
-fn option_left_to_cdk(session: &Session) -> Option<&str> {
-    let invocation = &session.invocation;
-    let is_given = |name: &&str| {
-        invocation.is_on(name)
-            || (matches!(*name, "context-lines" | "change-set-name")
-                && invocation.value(name).is_some())
-    };
-    LEFT_TO_CDK
-        .into_iter()
-        .find(is_given)
-        .or_else(|| invocation.unfamiliar_options().first().copied())
-}
-
-async fn hand_over(session: &Session, option: &str) -> Result<u8> {
-    if let Some(own) = session.invocation.own_words().first() {
-        return Err(Error::new(format!("--{option} needs the real cdk diff, which has no {own}"))
-            .hint("leave out one of the two"));
-    }
-    session.console.say(&format!(
-        "cdkx does not implement --{option}, so this is the real cdk diff, without its checks."
-    ));
-    let call = session.cdk.forward(&session.invocation, "diff").words(&session.invocation.patterns);
-    Ok(call.run(&session.interrupt).await?.code)
 }

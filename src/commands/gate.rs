@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::console::is_yes;
+use super::method;
 use super::session::Session;
 use crate::cdk::arguments::Command;
-use crate::checks;
+use crate::cdk::artifact::StackArtifact;
+use crate::checks::{self, Deployment};
 use crate::error::{EXIT_ERROR, EXIT_STOPPED, Error, Result};
 use crate::plan::model::{Plan, StackAction};
 use crate::policy::{Answers, RequireApproval};
@@ -13,20 +15,57 @@ use crate::report;
 use crate::review::{Finding, Judged, Review, Verdict};
 
 pub const AT_THE_PROMPT: &str = "you";
+const BY_SAVED_PLAN: &str = "--plan";
 
-/// `approved` are findings that were answered earlier in this run.
-pub fn judge(session: &Session, plan: Plan, approved: &[Judged]) -> Result<Review> {
+/// The one judgement of `diff` and `deploy`. `approved` are findings that were answered earlier in
+/// this run.
+pub fn judge(
+    session: &Session,
+    plan: Plan,
+    stacks: &[StackArtifact],
+    approved: &[Judged],
+) -> Result<Review> {
+    let command = session.invocation.command;
     let answers = Answers {
+        stacks: stacks.iter().map(StackArtifact::names).collect(),
         safe: session.flags.safe,
         allow: session.flags.allow.clone(),
         yes: session.is_on("yes"),
-        require_approval: require_approval(session)?,
-        destroy_force: session.invocation.command == Command::Destroy && session.is_on("force"),
+        require_approval: session.require_approval()?,
+        destroy_force: command == Command::Destroy && session.is_on("force"),
         approved: approved.to_vec(),
     };
-    let (findings, unused_allows) =
-        session.policy.judge(checks::findings(&plan, session.policy.stateful()), &answers);
-    Ok(Review { plan, findings, unused_allows })
+    let deployment = match command {
+        Command::Deploy | Command::Diff => method::deployment(session)?,
+        _ => Deployment::default(),
+    };
+    let findings = checks::findings(&plan, session.policy.stateful(), &deployment);
+    let (mut findings, unused_allows) = session.policy.judge(findings, &answers);
+    for judged in findings.iter_mut().filter(|judged| judged.stops()) {
+        if session.saved.as_ref().is_some_and(|saved| saved.approves(judged)) {
+            judged.answered_by = Some(BY_SAVED_PLAN.to_owned());
+        }
+    }
+    let mut review = Review { plan, findings, unused_allows };
+    if answers.require_approval == RequireApproval::Destructive {
+        review.answer_repeated_approvals();
+    }
+    Ok(review)
+}
+
+/// Stops if the run is not what the saved plan shows.
+pub fn hold_to_saved_plan(session: &Session, review: &Review) -> Result<()> {
+    match session.saved.as_ref().map(|saved| saved.differences(review)) {
+        Some(differences) if !differences.is_empty() => Err(not_as_reviewed(session, &differences)),
+        _ => Ok(()),
+    }
+}
+
+pub fn not_as_reviewed(session: &Session, differences: &[String]) -> Error {
+    let differences = differences.join("\n  ");
+    session.console.say(&format!("\nThese differ from the saved plan:\n  {differences}"));
+    Error::stopped("the saved plan no longer holds")
+        .hint("save a new one with `cdkx diff --out`, and have it reviewed")
 }
 
 pub fn show(session: &Session, review: &Review, options: report::Options) -> Result<()> {
@@ -79,12 +118,15 @@ pub async fn approve(session: &Session, review: &mut Review, can_ask: bool) -> R
 
 /// Asks cdk's own question, in its words.
 pub async fn confirm(session: &Session, plan: &Plan) -> Result<()> {
-    let question = if session.invocation.command == Command::Destroy {
-        format!("Are you sure you want to delete {}? (y/n)", deleted(plan).join(", "))
-    } else {
-        "Do you wish to deploy these changes? (y/n)".to_owned()
+    let question = match session.invocation.command {
+        Command::Destroy => {
+            format!("Are you sure you want to delete {}?", deleted(plan).join(", "))
+        }
+        Command::Import => "Perform import?".to_owned(),
+        Command::Orphan => "Do you wish to orphan these resources?".to_owned(),
+        _ => "Do you wish to deploy these changes?".to_owned(),
     };
-    let approved = is_yes(&session.ask(&question).await?);
+    let approved = is_yes(&session.ask(&format!("{question} (y/n)")).await?);
     approved.then_some(()).ok_or_else(|| Error::stopped("the changes were not approved"))
 }
 
@@ -104,6 +146,10 @@ pub fn in_time(error: Error, outcome: &str) -> Error {
 
 /// Why a review stops when nobody is asked.
 pub fn refusal(review: &Review) -> Error {
+    if let Some(Judged { finding, .. }) = review.findings.iter().find(|it| it.finding.is_refusal) {
+        let message = format!("{} cannot be deployed this way", finding.address);
+        return Error { hint: finding.next_step.clone(), ..Error::stopped(message) };
+    }
     if let Some(denied) = review.findings.iter().find(|judged| judged.verdict == Verdict::Deny) {
         let Finding { code, address, .. } = &denied.finding;
         let rule = denied.rule.as_deref().unwrap_or("cdkx.toml");
@@ -115,16 +161,4 @@ pub fn refusal(review: &Review) -> Error {
         if open == 1 { "1 finding needs".to_owned() } else { format!("{open} findings need") };
     Error::stopped(format!("{needs} an answer"))
         .hint("answer on a terminal, or give each --allow shown above")
-}
-
-pub fn require_approval(session: &Session) -> Result<RequireApproval> {
-    let Some(level) =
-        session.settings.require_approval.as_deref().filter(|level| !level.is_empty())
-    else {
-        return Ok(RequireApproval::default());
-    };
-    serde_json::from_value(level.into()).map_err(|_| {
-        Error::new(format!("requireApproval is {level}"))
-            .hint("use never, any-change, broadening or destructive")
-    })
 }

@@ -10,13 +10,19 @@ mod diff;
 mod flags;
 mod freshness;
 mod gate;
+mod import;
+mod method;
+mod orphan;
 mod own;
 mod policy_files;
 mod previews;
+mod redeploy;
+mod refactor;
 mod session;
 mod signals;
 mod start;
 mod survey;
+mod users_change_set;
 mod watch;
 
 use std::io::Write;
@@ -85,6 +91,9 @@ async fn command(session: &mut Session) -> Result<u8> {
         Command::Deploy | Command::Watch => Box::pin(watch::run(session)).await,
         Command::Diff => Box::pin(diff::run(session)).await,
         Command::Destroy => Box::pin(destroy::run(session)).await,
+        Command::Import => Box::pin(import::run(session)).await,
+        Command::Orphan => Box::pin(orphan::run(session)).await,
+        Command::Refactor => Box::pin(refactor::run(session)).await,
         Command::Context | Command::Own => {
             let Flags { refresh, keys, format, .. } = &session.flags;
             Box::pin(context::run(session, *refresh, keys, *format == Format::Json)).await

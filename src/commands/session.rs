@@ -1,5 +1,7 @@
 //! All that one guarded command works with.
 
+use std::io::IsTerminal;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use tracing_subscriber::prelude::*;
@@ -13,11 +15,13 @@ use crate::cdk::arguments::{Command, Invocation};
 use crate::cdk::assembly::{Assembly, Edits, StandIn};
 use crate::cdk::interrupt::Interrupt;
 use crate::cdk::locate::Cdk;
-use crate::cdk::process::Call;
+use crate::cdk::process::{Call, Streams};
+use crate::cdk::select::exact_pattern;
 use crate::cdk::settings::Settings;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::policy::Policy;
+use crate::policy::{Policy, RequireApproval};
+use crate::saved::SavedPlan;
 use crate::sync::lock;
 use crate::template::secrets::Secrets;
 
@@ -26,6 +30,8 @@ pub struct Session {
     pub flags: Flags,
     pub settings: Settings,
     pub policy: Policy,
+    /// The file that `--plan` names.
+    pub saved: Option<SavedPlan>,
     pub cdk: Cdk,
     pub aws: Aws,
     pub interrupt: Interrupt,
@@ -35,11 +41,15 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn open(invocation: Invocation, environment: Environment) -> Result<Self> {
+    pub fn open(mut invocation: Invocation, environment: Environment) -> Result<Self> {
         let flags = Flags::read(&invocation)?;
         let cdk = Cdk::locate(&environment)?;
         let settings = Settings::load(&invocation, &environment)?;
         let policy = policy_files::load(&environment)?;
+        let saved = flags.plan.as_deref().map(read_plan).transpose()?;
+        if let Some(saved) = &saved {
+            invocation.select_by_default(saved.stack_ids().into_iter().map(exact_pattern));
+        }
         let console = Console::new(&settings, flags.format != Format::Text);
         if invocation.count("verbose") > 0 {
             log_requests();
@@ -60,6 +70,7 @@ impl Session {
             flags,
             settings,
             policy,
+            saved,
             cdk,
             console,
         })
@@ -71,6 +82,20 @@ impl Session {
 
     pub fn is_on(&self, option: &str) -> bool {
         self.invocation.is_on(option)
+    }
+
+    pub fn no_rollback(&self) -> bool {
+        !self.settings.rollback.unwrap_or(!self.is_on("express"))
+    }
+
+    pub fn require_approval(&self) -> Result<RequireApproval> {
+        let Some(level) = self.settings.require_approval.as_deref() else {
+            return Ok(RequireApproval::default());
+        };
+        serde_json::from_value(level.into()).map_err(|_| {
+            Error::new(format!("requireApproval is {level}"))
+                .hint("use never, any-change, broadening or destructive")
+        })
     }
 
     /// The secrets met so far in the run, which no later message may repeat.
@@ -90,12 +115,21 @@ impl Session {
 
     /// The user's `command`, for named stacks of an assembly that is not built again.
     pub fn cdk_on(&self, assembly: &StandIn, command: &str) -> Call {
-        let call = self
-            .cdk
-            .forward(&self.invocation, command)
-            .without(&["all"])
-            .set("exclusively", "true");
-        call.on_assembly(assembly)
+        let call = self.cdk.forward(&self.invocation, command).without(&["all"]);
+        let expands = self.invocation.accepts(command, "exclusively");
+        if expands { call.set("exclusively", "true") } else { call }.on_assembly(assembly)
+    }
+
+    /// Runs a cdk that may prompt, with its log masked, and fails as it does.
+    pub async fn hand_over(&self, call: Call) -> Result<()> {
+        self.console.idle();
+        // cdk can prompt only if its stdout stays a terminal, even while its log is masked.
+        let is_one_screen = self.console.is_interactive && std::io::stdout().is_terminal();
+        let call =
+            call.streams(if is_one_screen { Streams::StdoutToStderr } else { Streams::Inherit });
+        let secrets = self.secrets().clone();
+        let call = self.with_credentials(call.masking(secrets)).await?;
+        call.run(&self.interrupt).await?.success().map(drop)
     }
 
     /// Hands the child the chosen region, and the session that an MFA code opened.
@@ -124,6 +158,13 @@ impl Session {
     pub fn show_warnings(&self) {
         self.aws.take_warnings().iter().for_each(|warning| self.console.warn(warning));
     }
+}
+
+fn read_plan(file: &Path) -> Result<SavedPlan> {
+    let text = std::fs::read_to_string(file)
+        .map_err(|cause| Error::new(cause.to_string()).hint("`cdkx diff --out FILE` saves a plan"));
+    let saved = text.and_then(|text| SavedPlan::parse(&text));
+    saved.map_err(|error| error.context(format!("cannot read the plan {}", file.display())))
 }
 
 fn scrubbed(error: Error, secrets: &Secrets) -> Error {

@@ -3,6 +3,7 @@
 use futures::future::{join, join_all};
 
 use super::freshness::{self, Choices, Synthesis};
+use super::policy_files::{POLICY_FILE, places};
 use super::session::Session;
 use crate::cdk::arguments::Command;
 use crate::cdk::artifact::{AnnotationLevel, StackArtifact};
@@ -10,16 +11,14 @@ use crate::cdk::assembly::Assembly;
 use crate::cdk::{select, validation};
 use crate::error::Result;
 use crate::plan::snapshot::{Need, Snapshot};
+use crate::saved::SavedPlan;
 
-/// `refresh_keys` are the lookups that a saved plan refreshes.
-pub async fn synthesize(
-    session: &Session,
-    refresh_keys: Vec<String>,
-) -> Result<(Synthesis, Snapshot)> {
+pub async fn synthesize(session: &Session) -> Result<(Synthesis, Snapshot)> {
+    let refreshed = session.saved.iter().flat_map(SavedPlan::refreshed_context);
     let choices = Choices {
         refresh_all: session.flags.refresh_context,
         keep_all: session.flags.keep_context,
-        refresh_keys,
+        refresh_keys: refreshed.map(str::to_owned).collect(),
     };
     let is_offline = session.invocation.value("template").is_some();
     let likely = if is_offline { None } else { likely_stacks(session) };
@@ -37,7 +36,8 @@ pub async fn synthesize(
         }
     };
     show_selection(session, &synthesis);
-    if session.invocation.command != Command::Destroy {
+    warn_of_idle_rules(session, synthesis.assembly());
+    if !matches!(session.invocation.command, Command::Destroy | Command::Orphan) {
         validation::check(synthesis.assembly(), synthesis.selected(), &session.invocation)?;
         show_annotations(session, &synthesis)?;
     }
@@ -87,11 +87,23 @@ fn show_selection(session: &Session, synthesis: &Synthesis) {
     for pattern in &selection.unmatched {
         session.console.warn(&format!("no stack matches {pattern}"));
     }
+    let has_stages = synthesis.assembly().stacks.iter().any(|stack| !stack.top_level);
+    let invocation = &session.invocation;
+    if invocation.command == Command::Diff && invocation.patterns.is_empty() && has_stages {
+        session.console.say("The stacks inside stages are not selected; '**' selects them too");
+    }
     if !selection.added.is_empty() {
         let kind =
             if session.invocation.command == Command::Destroy { "depending" } else { "dependency" };
         session.console.say(&format!("Including {kind} stacks: {}", selection.added.join(", ")));
     }
+}
+
+/// The per-user file serves many apps, so its rules are left to `self check`.
+pub fn warn_of_idle_rules(session: &Session, assembly: &Assembly) {
+    let idle = session.policy.idle_rules(&places(assembly)).into_iter();
+    let own = idle.filter(|(origin, _)| origin.starts_with(POLICY_FILE));
+    own.for_each(|(_, complaint)| session.console.warn(&complaint));
 }
 
 /// cdk has shown those of the stacks that it was asked to synthesize, and will show no more.

@@ -2,6 +2,7 @@
 
 use super::freshness::{self, Choices};
 use super::session::Session;
+use super::start;
 use crate::cdk::process::Filter;
 use crate::context::value::remember_secrets;
 use crate::error::{Error, Result};
@@ -19,13 +20,25 @@ pub async fn run(session: &Session) -> Result<u8> {
         return Err(Error::stopped("watch deploys every change, so it cannot keep to --plan")
             .hint("deploy without --watch"));
     }
+    let mut call = session
+        .cdk
+        .forward(&session.invocation, session.invocation.command.name())
+        .words(&session.invocation.patterns);
     if session.policy.has_deny_rule() {
         let synthesis =
             freshness::synthesize(session, Choices { keep_all: true, ..Choices::default() })
                 .await?;
+        start::warn_of_idle_rules(session, synthesis.assembly());
         for stack in synthesis.selected() {
             let env = session.unless_interrupted(session.aws.target(stack)).await?.env;
-            let place = Place { stack: &stack.id, account: &env.account, region: &env.region };
+            if stack.region.is_none() {
+                call = call.variable("AWS_REGION", &env.region);
+            }
+            let place = Place {
+                stack: stack.names(),
+                account: Some(&env.account),
+                region: Some(&env.region),
+            };
             if let Some(rule) = session.policy.deny_rule_covering(place) {
                 return Err(Error::stopped(format!(
                     "watch deploys without a plan, and the deny rule at {rule} covers {}",
@@ -36,10 +49,6 @@ pub async fn run(session: &Session) -> Result<u8> {
         }
     }
     session.console.warn("watch is unguarded: cdk deploys each change without a plan");
-    let call = session
-        .cdk
-        .forward(&session.invocation, session.invocation.command.name())
-        .words(&session.invocation.patterns);
     let secrets = secrets(session);
     let call = if secrets.is_empty() {
         call

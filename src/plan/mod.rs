@@ -17,6 +17,7 @@ mod inputs;
 mod kinds;
 mod listing;
 pub mod model;
+pub mod moves;
 mod nested;
 pub mod offline;
 mod opinions;

@@ -52,7 +52,7 @@ pub struct ContextRule {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ParameterRule {
-    /// The stack's id. Left out, every stack.
+    /// The stack, by its id, its CloudFormation name or its stage. Left out, every stack.
     pub stack: Option<Pattern>,
     /// The parameter's name. Left out, every parameter.
     pub name: Option<Pattern>,

@@ -6,13 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use super::pattern::Pattern;
 use super::rule::matches_address;
-use super::{Policy, StaleContext, last};
+use super::{Policy, StackNames, StaleContext, last};
 use crate::plan::model::{ContextDecision, ContextState};
 use crate::review::{Code, Finding, Judged, Verdict};
 
 /// What the command line and cdk's settings say before any question is asked.
 #[derive(Clone, Debug, Default)]
-pub struct Answers {
+pub struct Answers<'a> {
+    /// The stacks of the findings, which a rule can select by any of their names.
+    pub stacks: Vec<StackNames<'a>>,
     /// `--safe`. The policy's own `safe` counts without it.
     pub safe: bool,
     pub allow: Vec<String>,
@@ -63,7 +65,7 @@ impl Policy {
             answered.map(|earlier| (identity(&earlier.finding), earlier)).collect();
 
         let judged = findings.into_iter().map(|finding| {
-            let (verdict, rule) = self.verdict(&finding, safe);
+            let (verdict, rule) = self.verdict(&finding, safe, &answers.stacks);
             let mut judged = Judged { finding, verdict, rule, answered_by: None };
             if matches!(verdict, Verdict::Ask | Verdict::Confirm) {
                 let allow = allows.iter().find(|allow| allow.matches(&judged.finding));
@@ -82,7 +84,12 @@ impl Policy {
     }
 
     /// The verdict, and the entry that gave it.
-    fn verdict(&self, finding: &Finding, safe: bool) -> (Verdict, Option<String>) {
+    fn verdict(
+        &self,
+        finding: &Finding,
+        safe: bool,
+        known: &[StackNames],
+    ) -> (Verdict, Option<String>) {
         if finding.is_refusal {
             return (Verdict::Deny, None);
         }
@@ -101,7 +108,9 @@ impl Policy {
             _ => std::slice::from_ref(&finding.stack),
         };
         // A lookup that several stacks share gets the strictest of their verdicts.
-        let verdicts = stacks.iter().map(|stack| {
+        let verdicts = stacks.iter().map(|id| {
+            let stack = known.iter().copied().find(|stack| stack.id == id);
+            let stack = stack.unwrap_or(StackNames { id, ..StackNames::default() });
             last(&self.rules, |rule| rule.selects(finding, stack))
                 .map_or(unruled.clone(), |entry| (entry.value.verdict, Some(entry.origin.clone())))
         });
@@ -118,6 +127,7 @@ pub(super) fn usual_verdict(code: Code) -> Verdict {
         | Code::CustomDelete
         | Code::Safeguard
         | Code::Security
+        | Code::Approval
         | Code::StaleContext
         | Code::StaleParameter => Verdict::Ask,
         Code::Delete | Code::Pending | Code::Unverified => Verdict::Warn,
@@ -168,7 +178,8 @@ fn blanket_answer(judged: &Judged, answers: &Answers, safe: bool) -> Option<Stri
     if cdk_would_not_ask || (!safe && level == RequireApproval::Never) {
         return Some(format!("--require-approval {level}"));
     }
-    (!safe && answers.yes).then(|| "--yes".to_owned())
+    // `--yes` answers cdk's own question, under `--safe` too.
+    (answers.yes && (!safe || finding.code == Code::Approval)).then(|| "--yes".to_owned())
 }
 
 /// What makes a finding the one that was approved. Most messages are left out, since values

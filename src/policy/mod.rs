@@ -1,5 +1,6 @@
 //! `cdkx.toml`, and the verdict that it gives each finding. Reads no file itself.
 
+mod environments;
 mod explain;
 mod file;
 mod judge;
@@ -18,8 +19,8 @@ use self::file::{ContextRule, ParameterRule};
 pub use self::file::{PreviousParameters, StaleContext, schema};
 pub use self::judge::{Answers, RequireApproval};
 use self::pattern::Pattern;
-pub use self::rule::Place;
 use self::rule::Rule;
+pub use self::rule::{Place, StackNames};
 use self::source::Source;
 use crate::error::{Error, Result};
 use crate::review::Verdict;
@@ -81,9 +82,9 @@ impl Policy {
         self.safe.as_ref().is_some_and(|entry| entry.value)
     }
 
-    pub fn previous_parameters(&self, stack_id: &str, name: &str) -> PreviousParameters {
+    pub fn previous_parameters(&self, stack: StackNames, name: &str) -> PreviousParameters {
         let selects = |rule: &ParameterRule| {
-            rule.stack.as_ref().is_none_or(|pattern| pattern.matches_stack(stack_id))
+            rule.stack.as_ref().is_none_or(|pattern| pattern.matches_stack(stack))
                 && rule.name.as_ref().is_none_or(|pattern| pattern.matches_text(name))
         };
         last(&self.parameters, selects).map(|entry| entry.value.previous).unwrap_or_default()
@@ -121,6 +122,24 @@ impl Policy {
                 && !later.iter().any(|entry| entry.value.overrides(rule, place));
             covers.then_some(origin.as_str())
         })
+    }
+
+    /// The `deny` and `confirm` rules that guard nothing in an app whose stacks are at `places`:
+    /// each one's file and line, and a sentence that says so.
+    pub fn idle_rules(&self, places: &[Place]) -> Vec<(&str, String)> {
+        let idle = self.guarding_rules().filter_map(|Entry { value: rule, origin }| {
+            let reason = rule.idle_reason(places)?;
+            Some((origin.as_str(), format!("the {} rule at {origin} {reason}", rule.verdict)))
+        });
+        idle.collect()
+    }
+
+    pub fn has_guarding_rule(&self) -> bool {
+        self.guarding_rules().next().is_some()
+    }
+
+    fn guarding_rules(&self) -> impl Iterator<Item = &Entry<Rule>> {
+        self.rules.iter().filter(|entry| entry.value.verdict >= Verdict::Confirm)
     }
 
     fn context_entry(&self, key: &str) -> Option<&Entry<ContextRule>> {

@@ -5,7 +5,7 @@ use std::fmt;
 use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
-use crate::review::stack_path;
+use super::StackNames;
 
 /// A glob that also matches its own text, so any address can be pasted as it is shown.
 #[derive(Clone, Debug, Deserialize)]
@@ -33,9 +33,24 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
-    /// For a stack's id, with or without the CloudFormation name at its end.
-    pub fn matches_stack(&self, id: &str) -> bool {
-        self.matches_path(id) || self.matches_path(stack_path(id))
+    /// By any name under which cdk or cdkx shows the stack, or by a stage that it is in.
+    pub fn matches_stack(&self, StackNames { id, name, artifact_id }: StackNames) -> bool {
+        let stages = id.match_indices('/').map(|(end, _)| &id[..end]);
+        let title = format!("{id} ({name})");
+        let mut names = [id, name, artifact_id, &title].into_iter().chain(stages);
+        !id.is_empty() && names.any(|name| !name.is_empty() && self.matches_path(name))
+    }
+
+    /// The globs that its braces stand for.
+    pub fn alternatives(&self) -> Vec<String> {
+        fn expand(text: &str) -> Vec<String> {
+            let braces = text.split_once('}').and_then(|(head, tail)| {
+                head.rsplit_once('{').map(|(head, choices)| (head, choices, tail))
+            });
+            let Some((head, choices, tail)) = braces else { return vec![text.to_owned()] };
+            choices.split(',').flat_map(|choice| expand(&format!("{head}{choice}{tail}"))).collect()
+        }
+        expand(&self.text)
     }
 
     /// For construct paths.

@@ -4,16 +4,21 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::pattern::Pattern;
-use crate::review::{Code, Finding, Verdict, stack_path};
+use crate::review::{Code, Finding, Verdict};
+use crate::template::spec;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
-    /// The top-level stack's id, such as `Prod/**`.
+    /// The top-level stack, by its id, its CloudFormation name or its stage, such as `Prod`.
     pub stack: Option<Pattern>,
     /// The account number, in quotes.
+    #[serde(default, deserialize_with = "super::environments::account")]
+    #[schemars(with = "Option<Pattern>")]
     pub account: Option<Pattern>,
     /// The region, such as `eu-*`.
+    #[serde(default, deserialize_with = "super::environments::region")]
+    #[schemars(with = "Option<Pattern>")]
     pub region: Option<Pattern>,
     /// The kind of finding.
     pub finding: Option<Code>,
@@ -25,23 +30,37 @@ pub struct Rule {
     pub verdict: Verdict,
 }
 
-/// Where a stack deploys.
+/// The names under which cdk and cdkx show a stack.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StackNames<'a> {
+    /// The construct path, such as `Prod/Orders`. Empty for no stack.
+    pub id: &'a str,
+    /// The CloudFormation name, such as `Prod-Orders`.
+    pub name: &'a str,
+    pub artifact_id: &'a str,
+}
+
+/// Where a stack deploys. An account or region that is not known could be any.
 #[derive(Clone, Copy, Debug)]
 pub struct Place<'a> {
-    pub stack: &'a str,
-    pub account: &'a str,
-    pub region: &'a str,
+    pub stack: StackNames<'a>,
+    pub account: Option<&'a str>,
+    pub region: Option<&'a str>,
 }
 
 impl Rule {
-    /// Whether it selects `finding`, taken as one of `stack`'s. An empty `stack` is none.
-    pub fn selects(&self, finding: &Finding, stack: &str) -> bool {
-        let place = Place { stack, account: &finding.account, region: &finding.region };
+    /// Whether it selects `finding`, taken as one of `stack`'s.
+    pub fn selects(&self, finding: &Finding, stack: StackNames) -> bool {
+        let place = Place { stack, account: Some(&finding.account), region: Some(&finding.region) };
         // Otherwise a loss that cdkx cannot see would get past a denial, with `--allow`.
         let denies_loss =
             |code| code == Code::DataLoss && self.verdict == Verdict::Deny && finding.may_lose_data;
         self.is_at(place)
-            && self.finding.is_none_or(|code| code == finding.code || denies_loss(code))
+            && match self.finding {
+                Some(code) => code == finding.code || denies_loss(code),
+                // cdk's own setting asks for it, and only a rule that names it overrides that.
+                None => finding.code != Code::Approval,
+            }
             && passes(&self.resource_type, finding.resource_type.as_deref())
             && self.address.as_ref().is_none_or(|pattern| matches_address(pattern, finding))
     }
@@ -49,7 +68,7 @@ impl Rule {
     /// Whether some finding of the stack at `place` could be selected.
     pub fn may_reach(&self, place: Place) -> bool {
         let reaches = |pattern: &Pattern| {
-            pattern.matches_stack(place.stack) || pattern.may_match_under(stack_path(place.stack))
+            pattern.matches_path(place.stack.id) || pattern.may_match_under(place.stack.id)
         };
         self.is_at(place) && self.address.as_ref().is_none_or(reaches)
     }
@@ -63,19 +82,32 @@ impl Rule {
     }
 
     fn is_at(&self, place: Place) -> bool {
-        let in_stack =
-            |pattern: &Pattern| !place.stack.is_empty() && pattern.matches_stack(place.stack);
-        self.stack.as_ref().is_none_or(in_stack)
-            && passes(&self.account, Some(place.account))
-            && passes(&self.region, Some(place.region))
+        let may_pass = |selector, value: Option<&str>| value.is_none() || passes(selector, value);
+        self.stack.as_ref().is_none_or(|pattern| pattern.matches_stack(place.stack))
+            && may_pass(&self.account, place.account)
+            && may_pass(&self.region, place.region)
+    }
+
+    /// Why it can select no finding of the stacks at `places`.
+    pub fn idle_reason(&self, places: &[Place]) -> Option<String> {
+        let is_lookup = self.address.as_ref().is_some_and(|it| it.to_string().contains(':'));
+        let reaches = |place: &Place| self.may_reach(*place) || (is_lookup && self.is_at(*place));
+        if !places.iter().any(reaches) {
+            return Some("matches no stack of this app".to_owned());
+        }
+        let is_unknown = |name: &String| {
+            let is_built_in =
+                name.to_uppercase().starts_with("AWS::") && !name.contains("Serverless");
+            is_built_in && !name.contains(['*', '?', '[']) && !spec::is_known(name)
+        };
+        let mut types = self.resource_type.iter().flat_map(Pattern::alternatives);
+        types.find(is_unknown).map(|name| format!("names {name}, which is no known resource type"))
     }
 }
 
 pub fn matches_address(pattern: &Pattern, finding: &Finding) -> bool {
     if finding.lookup.is_some() {
         pattern.matches_text(&finding.address)
-    } else if finding.address == finding.stack {
-        pattern.matches_stack(&finding.address)
     } else {
         pattern.matches_path(&finding.address)
     }

@@ -1,5 +1,6 @@
 //! Reads the text of one policy file, and says where in it something is.
 
+use super::environments::{NO_ACCOUNT, NO_REGION};
 use super::file::File;
 use crate::error::{Error, Result};
 
@@ -53,7 +54,11 @@ fn diagnose(message: &str) -> (String, String) {
             return (format!("unknown {kind} `{typed}`"), hint);
         }
     }
-    let hint = if message.starts_with("invalid type: map, expected a sequence") {
+    let hint = if message.ends_with(NO_ACCOUNT) {
+        "write its 12 digits, with nothing between them"
+    } else if message.ends_with(NO_REGION) {
+        "write it as AWS does, in lower case: eu-west-1"
+    } else if message.starts_with("invalid type: map, expected a sequence") {
         "entries take double brackets, as in [[rule]]"
     } else if message.starts_with("invalid type: integer") && message.ends_with("a string") {
         "put the number in quotes"

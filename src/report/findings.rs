@@ -77,6 +77,9 @@ pub fn details(judged: &Judged) -> Vec<Detail> {
     let sentence = |label, text: &str| Detail { literal: false, ..literal(label, text) };
     let mut details = Vec::new();
     details.extend(judged.finding.next_step.iter().map(|step| sentence("Next step:", step)));
+    if judged.finding.is_refusal {
+        return details;
+    }
     if judged.verdict == Verdict::Deny {
         let rule = judged.rule.as_deref().unwrap_or("policy");
         details.push(sentence("Denied by", &format!("{rule}; no option lifts this")));

@@ -65,6 +65,10 @@ impl SavedPlan {
         self.review.plan.stacks.iter().map(|stack| stack.id.as_str()).collect()
     }
 
+    pub fn had_change_set(&self, stack_id: &str) -> bool {
+        self.review.plan.stacks.iter().any(|stack| stack.id == stack_id && stack.change_set)
+    }
+
     /// Whether it answers this finding. It never answers one that is denied, or was when reviewed.
     pub fn approves(&self, judged: &Judged) -> bool {
         judged.verdict != Verdict::Deny && self.findings.get(&key(&judged.finding)) == Some(&true)

@@ -128,13 +128,7 @@ impl Aws {
         let client = session.cloudformation();
         // cdk protects a new stack as soon as it has prepared a change set for it.
         if stack.termination_protection == Some(true) {
-            let request = client
-                .update_termination_protection()
-                .stack_name(&stack.arn)
-                .enable_termination_protection(false);
-            session
-                .call("cloudformation:UpdateTerminationProtection", name, || request.clone().send())
-                .await?;
+            stacks::set_protection(&session, &stack.arn, false).await?;
         }
         let request = client.delete_stack().stack_name(&stack.arn);
         session.call("cloudformation:DeleteStack", name, || request.clone().send()).await?;

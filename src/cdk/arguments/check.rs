@@ -1,5 +1,7 @@
 //! Refuses command lines that cdk would reject, and those whose meaning cdkx would have to guess.
 
+use indexmap::IndexSet;
+
 use super::scan::{Given, OWN_FLAGS, Scan, Scope};
 use super::{Command, Invocation, Reading};
 use crate::cdk::options::{Kind, Table, kebab_case};
@@ -92,14 +94,16 @@ pub fn options_are_valid(invocation: &Invocation) -> Result<()> {
         if matches!(kind, Kind::Value | Kind::OptionalValue) && invocation.count(name) > 1 {
             return invalid(format!("--{name} can only be specified once"));
         }
+        let deploy = invocation.table.options_of("deploy").filter(|_| command == "diff");
+        let borrowed = deploy.filter(|(it, _)| *it == name).flat_map(|(_, spec)| &spec.choices);
+        let choices: IndexSet<_> =
+            spec.choices.iter().chain(borrowed).map(String::as_str).collect();
         if let Some(value) = invocation.value(name)
-            && !spec.choices.is_empty()
-            && !spec.choices.iter().any(|choice| choice == value)
+            && !choices.is_empty()
+            && !choices.contains(value)
         {
-            return invalid(format!(
-                "--{name} is `{value}`, but must be one of {}",
-                spec.choices.join(", ")
-            ));
+            let choices = Vec::from_iter(choices).join(", ");
+            return invalid(format!("--{name} is `{value}`, but must be one of {choices}"));
         }
     }
     if invocation.is_on("all") && !invocation.patterns.is_empty() {

@@ -1,12 +1,14 @@
 //! What a command line and the `CDK_*` variables mean to cdk, and whether cdkx guards it.
 
 mod check;
+mod passthrough;
 mod scan;
 #[cfg(test)]
 mod tests;
 
 use std::ffi::OsString;
 
+pub use self::passthrough::bypassed;
 use self::scan::{Given, Occurrence, Scan, Scope, scan};
 pub use self::scan::{OWN_FLAGS, option_words, unquote};
 use super::options::{Kind, Table, kebab_case};
@@ -31,6 +33,9 @@ pub enum Command {
     Watch,
     Diff,
     Destroy,
+    Import,
+    Orphan,
+    Refactor,
     /// Only with `--check` or `--refresh`.
     Context,
     /// `cdkx self`.
@@ -43,6 +48,8 @@ pub struct Invocation {
     pub command: Command,
     /// Stack patterns.
     pub patterns: Vec<String>,
+    /// Like `--exclusively`, but with every stack's assets bundled.
+    pub adds_no_stacks: bool,
     options: Vec<Occurrence>,
     /// Each `CDK*` variable, and the option that cdk takes it for.
     variables: Vec<(String, Occurrence)>,
@@ -74,7 +81,7 @@ pub fn route(
     }
     check::command_is_certain(&words, &reading, &table)?;
     let Some((command, scan)) = reading.guarded else {
-        return Ok(unguarded(arguments, &words, &reading));
+        return passthrough::route(arguments, &words, &reading, &table);
     };
     let at = reading.first.positionals[0];
     if command != Command::Own {
@@ -94,6 +101,9 @@ impl Command {
             Self::Watch => "watch",
             Self::Diff => "diff",
             Self::Destroy => "destroy",
+            Self::Import => "import",
+            Self::Orphan => "orphan",
+            Self::Refactor => "refactor",
             Self::Context => "context",
             Self::Own => "self",
         }
@@ -101,7 +111,8 @@ impl Command {
 
     fn named(word: &str, table: &Table) -> Option<Self> {
         let name = table.command(word).unwrap_or(word);
-        let all = [Self::Deploy, Self::Watch, Self::Diff, Self::Destroy, Self::Context, Self::Own];
+        use Command::*;
+        let all = [Deploy, Watch, Diff, Destroy, Import, Orphan, Refactor, Context, Own];
         all.into_iter().find(|command| command.name() == name)
     }
 }
@@ -175,6 +186,24 @@ impl Invocation {
         self.table.accepts(command, name)
     }
 
+    /// Selects these stacks and no others, unless the user has selected some.
+    pub fn select_by_default(&mut self, patterns: impl Iterator<Item = String>) {
+        if self.patterns.is_empty() && !self.is_on("all") {
+            self.patterns = patterns.collect();
+            self.adds_no_stacks = true;
+        }
+    }
+
+    /// Becomes the deploy of `patterns` that ends this command.
+    pub fn turn_into_deploy(&mut self, patterns: Vec<String>) {
+        // `--force` had another meaning.
+        let carries_over =
+            |it: &Occurrence| self.table.accepts("deploy", &it.name) && it.name != "force";
+        self.options.retain(carries_over);
+        self.variables.retain(|(_, option)| option.name != "force");
+        (self.command, self.patterns) = (Command::Deploy, patterns);
+    }
+
     fn new(
         command: Command,
         words: &[String],
@@ -202,7 +231,7 @@ impl Invocation {
             _ => patterns = patterns.iter().map(|pattern| unquote(pattern).into()).collect(),
         }
         let variables = option_variables(environment, &Scope::new(&table, Some(command.name())));
-        Self { command, patterns, options, variables, own_words, table }
+        Self { command, patterns, adds_no_stacks: false, options, variables, own_words, table }
     }
 
     /// The command line's uses of an option, or else the environment's.
@@ -265,21 +294,6 @@ impl Reading {
         unknown
             .filter_map(move |option| option.took.filter(|&at| at < command).map(|at| (option, at)))
     }
-}
-
-fn unguarded(arguments: &[OsString], words: &[String], reading: &Reading) -> Route {
-    let command = reading.first.positionals.first().copied();
-    let asks_for_help = || reading.first.options.iter().any(|o| o.name == "help" && o.is_on());
-    if command.map_or_else(asks_for_help, |at| words[at] == "help" && at + 1 == words.len()) {
-        return Route::Help;
-    }
-    // With `alias cdk='cdkx --safe'`, cdk would take the command for the value of `--safe`.
-    let is_ours = |index: usize| {
-        command.is_none_or(|command| index < command)
-            && reading.first.own.iter().any(|(span, _)| span.contains(&index))
-    };
-    let kept = arguments.iter().enumerate().filter(|(index, _)| !is_ours(*index));
-    Route::Cdk(kept.map(|(_, word)| word.clone()).collect())
 }
 
 /// cdk reads `CDK_FOO_BAR=x`, and even `CDKFOO_BAR=x`, as `--foo-bar=x`.

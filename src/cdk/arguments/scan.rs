@@ -4,12 +4,19 @@ use std::ops::Range;
 
 use crate::cdk::options::{Kind, Spec, Table, camel_case};
 
+const GUARDED: &[&str] = &["deploy", "diff", "destroy", "import", "orphan", "refactor"];
+const PLAN_A_DEPLOY: &[&str] = &["deploy", "diff", "import", "refactor"];
+
 pub const OWN_FLAGS: &[OwnFlag] = &[
-    OwnFlag { name: "safe", takes_value: false, commands: &["deploy", "watch", "diff", "destroy"] },
-    OwnFlag { name: "allow", takes_value: true, commands: &["deploy", "diff", "destroy"] },
-    OwnFlag { name: "refresh-context", takes_value: false, commands: &["deploy", "diff"] },
-    OwnFlag { name: "keep-context", takes_value: false, commands: &["deploy", "diff"] },
-    OwnFlag { name: "plan", takes_value: true, commands: &["deploy"] },
+    OwnFlag {
+        name: "safe",
+        takes_value: false,
+        commands: &["deploy", "diff", "destroy", "import", "orphan", "refactor", "watch"],
+    },
+    OwnFlag { name: "allow", takes_value: true, commands: GUARDED },
+    OwnFlag { name: "refresh-context", takes_value: false, commands: PLAN_A_DEPLOY },
+    OwnFlag { name: "keep-context", takes_value: false, commands: PLAN_A_DEPLOY },
+    OwnFlag { name: "plan", takes_value: true, commands: &["deploy", "diff"] },
     OwnFlag { name: "format", takes_value: true, commands: &["diff", "context"] },
     OwnFlag { name: "out", takes_value: true, commands: &["diff"] },
     OwnFlag { name: "check", takes_value: false, commands: &["context"] },

@@ -91,6 +91,7 @@ fn read_stack(
         environment.ok_or_else(|| lacks("environment of the form aws://ACCOUNT/REGION"))?;
     let mut stack = StackArtifact {
         id: artifact.display_name.as_deref().unwrap_or(id).into(),
+        artifact_id: id.into(),
         name: properties.stack_name.as_deref().filter(|name| !name.is_empty()).unwrap_or(id).into(),
         account: (account != "unknown-account").then(|| account.into()),
         region: (region != "unknown-region").then(|| region.into()),

@@ -21,19 +21,20 @@ pub struct Selection {
     pub unmatched: Vec<String>,
 }
 
-/// The selection can be empty: for `destroy`, for a `diff` of an app that has only stages, and
-/// under `--ignore-no-stacks`.
+/// The selection can be empty: for `destroy`, and under `--ignore-no-stacks`.
 pub fn select(stacks: &[StackArtifact], invocation: &Invocation) -> Result<Selection> {
     let is_on = |name| invocation.is_on(name);
     let command = invocation.command;
     if stacks.is_empty() {
-        return match command == Command::Deploy && is_on("ignore-no-stacks") {
+        return match is_on("ignore-no-stacks") {
             true => Ok(Selection::default()),
             false => Err(Error::new("this app contains no stacks").hint("add a Stack to the app")),
         };
     }
     let mut selection = Selection::default();
-    let asked = if invocation.patterns.is_empty() {
+    let asked = if command == Command::Orphan {
+        holding(stacks, &invocation.patterns)?
+    } else if invocation.patterns.is_empty() {
         top_level(stacks, command, is_on("all"))?
     } else {
         matching(stacks, &invocation.patterns, &mut selection.unmatched)?
@@ -43,8 +44,10 @@ pub fn select(stacks: &[StackArtifact], invocation: &Invocation) -> Result<Selec
         let message = format!("no stacks match the name(s) {}", invocation.patterns.join(", "));
         return Err(Error::new(message).hint(choices(stacks)));
     }
-    let executes =
-        command == Command::Deploy && invocation.value("method") == Some("execute-change-set");
+    if count > 1 && matches!(command, Command::Import | Command::Orphan) {
+        return Err(Error::new(format!("{} takes one stack", command.name())).hint(choices(stacks)));
+    }
+    let executes = invocation.value("method") == Some("execute-change-set");
     if executes && (count, invocation.patterns.len()) != (1, 1) {
         return Err(Error::new("--method=execute-change-set requires exactly one stack")
             .hint(choices(stacks)));
@@ -58,7 +61,8 @@ pub fn select(stacks: &[StackArtifact], invocation: &Invocation) -> Result<Selec
     let order = dependency_order(stacks, &needs)?;
     let mut chosen = asked.clone();
     match command {
-        _ if executes || is_on("exclusively") => {}
+        _ if executes || is_on("exclusively") || invocation.adds_no_stacks => {}
+        Command::Import | Command::Orphan | Command::Refactor => {}
         Command::Destroy => {
             order.iter().for_each(|&at| chosen[at] |= needs[at].iter().any(|&need| chosen[need]))
         }
@@ -78,14 +82,33 @@ pub fn select(stacks: &[StackArtifact], invocation: &Invocation) -> Result<Selec
 fn top_level(stacks: &[StackArtifact], command: Command, all: bool) -> Result<Vec<bool>> {
     let asked: Vec<bool> = stacks.iter().map(|stack| stack.top_level).collect();
     let message = match asked.iter().filter(|&&top| top).count() {
-        _ if matches!(command, Command::Diff | Command::Context) => return Ok(asked),
-        0 => "this app has stacks only inside stages, which --all leaves out; name them",
-        2.. if !all => {
+        _ if command == Command::Refactor => return Ok(vec![true; stacks.len()]),
+        0 => "this app has stacks only inside stages, which are selected only by name",
+        2.. if !all && command != Command::Diff => {
             "this app includes more than a single stack; specify which stacks to use (wildcards are supported) or specify --all"
         }
         _ => return Ok(asked),
     };
     Err(Error::new(message).hint(choices(stacks)))
+}
+
+/// The stacks that hold the constructs at `paths`. A stack can stand inside another.
+fn holding(stacks: &[StackArtifact], paths: &[String]) -> Result<Vec<bool>> {
+    let mut asked = vec![false; stacks.len()];
+    for path in paths.iter().map(|path| path.trim_start_matches('/')) {
+        let holds = |at: &usize| path.starts_with(&format!("{}/", stacks[*at].id));
+        let Some(innermost) = (0..stacks.len()).filter(holds).max_by_key(|at| stacks[*at].id.len())
+        else {
+            return Err(
+                Error::new(format!("{path} is no construct inside a stack")).hint(choices(stacks))
+            );
+        };
+        asked[innermost] = true;
+    }
+    if paths.is_empty() {
+        return Err(Error::new("orphan needs a construct path").hint("give one, as STACK/Table"));
+    }
+    Ok(asked)
 }
 
 /// Any positive pattern, or every stack when there is none, less each negated pattern.

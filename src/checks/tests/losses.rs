@@ -92,7 +92,8 @@ fn policy_adds_stateful_types() {
     let plan = plan(json!({"It": ledger}), json!({}));
     let stateful = GlobSet::new([Glob::new("Custom::Led*").unwrap()]).unwrap();
     Found::of(&plan).are(&["custom-delete Orders/It"]);
-    Found(crate::checks::findings(&plan, &stateful)).are(&["data-loss Orders/It"]);
+    Found(crate::checks::findings(&plan, &stateful, &Default::default()))
+        .are(&["data-loss Orders/It"]);
 }
 
 #[test]

@@ -69,7 +69,7 @@ struct Found(Vec<Finding>);
 
 impl Found {
     fn of(plan: &Plan) -> Self {
-        Self(super::findings(plan, &GlobSet::empty()))
+        Self(super::findings(plan, &GlobSet::empty(), &Default::default()))
     }
 
     /// Exactly these, each as `code address`.

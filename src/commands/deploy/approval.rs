@@ -1,27 +1,23 @@
 //! Plans every selected stack and gets the plan approved, before the first stack is touched.
 
-use super::method::Method;
+use super::protection;
 use super::real_cdk::{Prepared, RealCdk, acts_when_prepared};
 use super::stale::Decisions;
-use super::users_change_set;
 use crate::commands::freshness::Synthesis;
 use crate::commands::gate;
+use crate::commands::method::Method;
 use crate::commands::session::Session;
 use crate::commands::survey::Survey;
-use crate::error::{Error, Result};
+use crate::commands::users_change_set;
+use crate::error::Result;
 use crate::plan::Prediction;
 use crate::plan::model::{Plan, StackAction};
 use crate::plan::snapshot::Snapshot;
 use crate::review::Review;
-use crate::saved::SavedPlan;
-
-const BY_SAVED_PLAN: &str = "--plan";
 
 pub struct Approval<'a> {
     pub session: &'a Session,
     pub method: Method,
-    pub saved: Option<&'a SavedPlan>,
-    pub adds_upstream: bool,
 }
 
 pub struct Approved {
@@ -29,8 +25,6 @@ pub struct Approved {
     pub review: Review,
     /// A change set that is ready for execution, and its stack's position.
     pub prepared: Option<(usize, Prepared)>,
-    /// It holds a saved plan, from which nothing may differ.
-    pub is_strict: bool,
 }
 
 impl Approval<'_> {
@@ -49,8 +43,7 @@ impl Approval<'_> {
                 ..session.console.report_options()
             };
             gate::show(session, &approved.review, options)?;
-            self.hold_to_saved_plan(&approved.review)?;
-            self.method.check(session, &approved.survey)?;
+            gate::hold_to_saved_plan(session, &approved.review)?;
             let can_ask = session.console.is_interactive && !gate::is_denied(&approved.review);
             if can_ask && decisions.ask(session, synthesis, &mut approved.review).await? {
                 session.previews.discard_all(session).await;
@@ -68,40 +61,27 @@ impl Approval<'_> {
         decisions: &Decisions,
     ) -> Result<Approved> {
         let session = self.session;
-        let added = &synthesis.selection().added;
-        let stacks = synthesis
-            .selected()
-            .iter()
-            .filter(|stack| self.adds_upstream || !added.contains(&stack.id));
-        let mut survey =
-            Survey::new(session, synthesis, stacks.cloned().collect(), snapshot).await?;
+        let stacks = synthesis.selected().to_vec();
+        let mut survey = Survey::new(session, synthesis, stacks, snapshot).await?;
         decisions.apply(session, &mut survey).await?;
         let review = |survey: &Survey| -> Result<Review> {
             // Lookups have no bearing on a change set that is already made.
             let context =
                 if self.method == Method::ExecuteOnly { Vec::new() } else { synthesis.entries() };
-            let mut review =
-                gate::judge(session, Plan { stacks: survey.plans(), context }, &decisions.kept)?;
-            let by_plan = review.findings.iter_mut().filter(|judged| {
-                judged.stops() && self.saved.is_some_and(|saved| saved.approves(judged))
-            });
-            by_plan.for_each(|judged| judged.answered_by = Some(BY_SAVED_PLAN.to_owned()));
-            Ok(review)
+            let plan = Plan { stacks: survey.plans(), context };
+            gate::judge(session, plan, &survey.artifacts, &decisions.kept)
         };
         let prepared = match self.method {
             Method::ExecuteOnly => Some((0, users_change_set::adopt(session, &mut survey).await?)),
-            Method::TwoSteps
-                if !gate::stops(&review(&survey)?)
-                    && self.method.check(session, &survey).is_ok() =>
-            {
+            Method::TwoSteps if !gate::stops(&review(&survey)?) => {
                 self.witness_and_prepare(synthesis, &mut survey).await?
             }
             method => {
-                survey.complete(session, |prediction| method.previews(prediction)).await?;
+                survey.complete(session, |it| method.previews(it) || self.was_expanded(it)).await?;
                 None
             }
         };
-        Ok(Approved { review: review(&survey)?, survey, prepared, is_strict: self.saved.is_some() })
+        Ok(Approved { review: review(&survey)?, survey, prepared })
     }
 
     /// The first stack to be deployed needs no change set of ours: cdk's own can serve the plan,
@@ -115,14 +95,15 @@ impl Approval<'_> {
         let first = self.stack_to_prepare(survey).await?;
         let assembly = session.stand_in(synthesis.assembly(), None).await?;
         let cdk = first.map(|position| RealCdk::new(session, &assembly, survey, position));
+        let unprotected = first.and_then(|position| protection::unprotected(survey, position));
         let first_id = first.map(|position| survey.artifacts[position].id.clone());
         let others = survey.complete(session, |prediction| {
-            prediction.plan.action == StackAction::Update
+            (prediction.plan.action == StackAction::Update || self.was_expanded(prediction))
                 && Some(&prediction.plan.id) != first_id.as_ref()
         });
         let Some((position, cdk)) = first.zip(cdk) else { return others.await.map(|()| None) };
-        let (prepared, others) =
-            futures::future::join(Box::pin(cdk.prepare()), Box::pin(others)).await;
+        let prepare = protection::keep(session, unprotected, cdk.prepare());
+        let (prepared, others) = futures::future::join(Box::pin(prepare), Box::pin(others)).await;
         let (prepared, ()) = (prepared?, others?);
         survey.adopt(session, position, prepared.change_set.clone()).await?;
         Ok(Some((position, prepared)))
@@ -148,20 +129,10 @@ impl Approval<'_> {
         Ok(is_as_read.then_some(position))
     }
 
-    fn hold_to_saved_plan(&self, review: &Review) -> Result<()> {
-        let differences = self.saved.map(|saved| saved.differences(review)).unwrap_or_default();
-        if differences.is_empty() {
-            Ok(())
-        } else {
-            Err(not_as_reviewed(self.session, &differences))
-        }
+    /// A saved plan that shows what a new stack's transforms produce can only be compared with
+    /// the same.
+    fn was_expanded(&self, prediction: &Prediction) -> bool {
+        let saved = self.session.saved.as_ref();
+        prediction.wants_processed && saved.is_some_and(|it| it.had_change_set(&prediction.plan.id))
     }
-}
-
-pub fn not_as_reviewed(session: &Session, differences: &[String]) -> Error {
-    session
-        .console
-        .say(&format!("\nThese differ from the saved plan:\n  {}", differences.join("\n  ")));
-    Error::stopped("the saved plan no longer holds")
-        .hint("save a new one with `cdkx diff --out`, and have it reviewed")
 }

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use serde_json::{Map, Value as Json};
 
 use super::approval::Approved;
-use super::method::Method;
 use super::real_cdk::hidden_outputs;
 use super::step::Done;
 use crate::commands::aftermath;
 use crate::commands::console::write_result;
+use crate::commands::method::Method;
 use crate::commands::session::Session;
 use crate::error::Result;
 use crate::files::replace;

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use futures::stream::{FuturesUnordered, StreamExt};
 
 use super::approval::Approved;
-use super::method::Method;
 use super::progress::Progress;
 use super::real_cdk::concurrency;
 use super::step::Step;
 use crate::cdk::assembly::StandIn;
+use crate::commands::method::Method;
 use crate::commands::session::Session;
 use crate::error::Result;
 use crate::plan::order;

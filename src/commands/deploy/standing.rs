@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::approval::{Approved, not_as_reviewed};
+use super::approval::Approved;
 use super::backstop;
-use super::method::Method;
 use super::real_cdk::concurrency;
 use crate::commands::gate;
 use crate::commands::session::Session;
@@ -18,7 +17,6 @@ pub struct Standing<'a> {
     session: &'a Session,
     plan: Cow<'a, StackPlan>,
     findings: Vec<Judged>,
-    is_strict: bool,
 }
 
 impl<'a> Standing<'a> {
@@ -26,11 +24,11 @@ impl<'a> Standing<'a> {
         let plan = &approved.review.plan.stacks[position];
         let own = approved.review.findings.iter().filter(|it| it.finding.stack == plan.id);
         let findings = own.cloned().collect();
-        Self { session, plan: Cow::Borrowed(plan), findings, is_strict: approved.is_strict }
+        Self { session, plan: Cow::Borrowed(plan), findings }
     }
 
     /// Judges `now`, a survey of this stack alone, and asks what has to be asked.
-    pub async fn extend_to(&mut self, now: &Survey, method: Method) -> Result<()> {
+    pub async fn extend_to(&mut self, now: &Survey) -> Result<()> {
         let session = self.session;
         let plan = Plan { stacks: now.plans(), context: Vec::new() };
         let differences = saved::unapproved(&self.plan, &plan.stacks[0]);
@@ -40,15 +38,15 @@ impl<'a> Standing<'a> {
             && now.predictions()[0].wants_processed
             && has_same_inputs(&self.plan, &plan.stacks[0]);
         if has_moved && !is_first_expansion {
-            if self.is_strict {
-                return Err(not_as_reviewed(session, &differences));
+            if session.saved.is_some() {
+                return Err(gate::not_as_reviewed(session, &differences));
             }
             // An answer was given to the plan as a whole.
             self.findings.clear();
             let (id, differences) = (&self.plan.id, differences.join("\n  "));
             session.console.say(&format!("\n{id} is no longer as planned:\n  {differences}"));
         }
-        let mut review = gate::judge(session, plan, &self.findings)?;
+        let mut review = gate::judge(session, plan, &now.artifacts, &self.findings)?;
         // They may have been meant for another stack.
         review.unused_allows.clear();
         if has_moved || gate::stops(&review) {
@@ -56,7 +54,6 @@ impl<'a> Standing<'a> {
             let options = report::Options { quiet: true, ..session.console.report_options() };
             gate::show(session, &review, options)?;
         }
-        method.check(session, now)?;
         // As in cdk, nothing prompts while several stacks share the terminal.
         let can_ask = session.console.is_interactive && concurrency(session) == 1;
         gate::approve(session, &mut review, can_ask).await?;
@@ -69,8 +66,8 @@ impl<'a> Standing<'a> {
 
     /// Whether cdk's own prompt can be switched off.
     pub fn answers_cdk(&self) -> Result<bool> {
-        let level = gate::require_approval(self.session)?;
-        Ok(backstop::is_answered(level, &self.plan, &self.findings, self.is_strict))
+        let level = self.session.require_approval()?;
+        Ok(backstop::is_answered(level, &self.findings, self.session.saved.is_some()))
     }
 }
 

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::approval::Approved;
-use super::method::Method;
+use super::protection;
 use super::real_cdk::{Prepared, RealCdk, acts_when_prepared, busy};
 use super::standing::Standing;
 use crate::cdk::assembly::StandIn;
+use crate::commands::method::Method;
 use crate::commands::session::Session;
 use crate::commands::survey::Survey;
 use crate::error::{Error, Result};
@@ -57,16 +58,18 @@ impl Step<'_> {
         }
         if self.needs_check_first(plan_of(&now)) {
             now.complete(session, |prediction| method.previews(prediction)).await?;
-            standing.extend_to(&now, method).await?;
+            standing.extend_to(&now).await?;
         }
         let cdk = RealCdk::new(session, self.assembly, &now, 0);
         let action = plan_of(&now).action;
         if method != Method::TwoSteps || action == StackAction::Delete {
             let overrides_skip = method == Method::OneStep && action == StackAction::Update;
-            cdk.deploy(overrides_skip, standing.answers_cdk()?).await?;
+            let deploy = cdk.deploy(overrides_skip, standing.answers_cdk()?);
+            protection::keep(session, protection::unprotected(&now, 0), deploy).await?;
             return Ok(Done::Deployed);
         }
-        let prepared = cdk.prepare().await?;
+        let prepared =
+            protection::keep(session, protection::unprotected(&now, 0), cdk.prepare()).await?;
         // Imports and SSM references are read on execution, so the change set does not pin them.
         let after = now.afresh(session, 0).await?;
         Ok(match self.execute(after, &prepared, standing).await? {
@@ -154,9 +157,10 @@ impl Step<'_> {
         if let Some(failure) = plan.obstacles.iter().find_map(failure) {
             return Err(failure.context(format!("the change set of {} failed", plan.id)));
         }
-        standing.extend_to(&now, self.method).await?;
+        standing.extend_to(&now).await?;
         let cdk = RealCdk::new(session, self.assembly, &now, 0);
-        cdk.execute(prepared, standing.answers_cdk()?).await?;
+        let execute = cdk.execute(prepared, standing.answers_cdk()?);
+        protection::keep(session, protection::unprotected(&now, 0), execute).await?;
         Ok(Done::Executed)
     }
 

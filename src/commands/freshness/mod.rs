@@ -54,14 +54,14 @@ pub struct Synthesis {
 }
 
 /// Runs the app, selects the invocation's stacks, and checks their cached lookups. Nothing is
-/// checked under `--no-lookups`, for `destroy`, or for `diff --template`.
+/// checked under `--no-lookups`, or where the app's templates are not to be deployed.
 pub async fn synthesize(session: &Session, choices: Choices) -> Result<Synthesis> {
     let Session { invocation, policy, .. } = session;
     if choices.refresh_all || !choices.refresh_keys.is_empty() {
         require_lookups(session)?;
     }
     let checks = makes_lookups(session)
-        && invocation.command != Command::Destroy
+        && matches!(invocation.command, Command::Deploy | Command::Diff | Command::Watch)
         && invocation.value("template").is_none();
     let is_due = |key: &Key| {
         !key.is_pin()

@@ -5,12 +5,15 @@ use super::print;
 use super::scripts::Package;
 use crate::aws::Aws;
 use crate::cdk::arguments::Invocation;
+use crate::cdk::assembly::Assembly;
 use crate::cdk::interrupt::Interrupt;
 use crate::cdk::locate::{Cdk, Source, in_project, is_cdkx, on_path};
+use crate::cdk::process::Streams;
 use crate::cdk::settings::Settings;
 use crate::commands::policy_files;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
+use crate::files;
 
 /// Shows every section, and then fails if cdk, the routes or the policy could not be read.
 /// Having no credentials just now is no fault of the set-up.
@@ -20,7 +23,7 @@ pub async fn run(invocation: &Invocation, environment: &Environment) -> Result<(
     let sound = [
         section("cdk", cdk(environment, &interrupt).await)?,
         section("Routes", routes(environment))?,
-        section("Policy", policy_files::load(environment).map(|policy| policy.summary()))?,
+        section("Policy", policy(invocation, environment, &interrupt).await)?,
     ];
     let settings = Settings::load(invocation, environment);
     let identity = tokio::select! {
@@ -55,6 +58,45 @@ async fn cdk(environment: &Environment, interrupt: &Interrupt) -> Result<Vec<Str
         Source::Path => "found on PATH",
     };
     Ok(vec![format!("{} at {}, {source}", cdk.version(interrupt).await?, cdk.program.display())])
+}
+
+async fn policy(
+    invocation: &Invocation,
+    environment: &Environment,
+    interrupt: &Interrupt,
+) -> Result<Vec<String>> {
+    let policy = policy_files::load(environment)?;
+    let mut lines = policy.summary();
+    if policy.has_guarding_rule() {
+        match list_stacks(invocation, environment, interrupt).await {
+            Ok(assembly) => {
+                let idle = policy.idle_rules(&policy_files::places(&assembly)).into_iter();
+                lines.extend(idle.map(|(_, complaint)| format!("warning: {complaint}")));
+            }
+            Err(_) => lines.push(
+                "warning: the rules could not be held against the app's stacks; see `cdk list`"
+                    .into(),
+            ),
+        }
+    }
+    Ok(lines)
+}
+
+/// Runs the app without its lookups and into a folder of its own, so that the project stays as it is.
+async fn list_stacks(
+    invocation: &Invocation,
+    environment: &Environment,
+    interrupt: &Interrupt,
+) -> Result<Assembly> {
+    let settings = Settings::load(invocation, environment)?;
+    if let Some(ready) = settings.ready_assembly() {
+        return Assembly::read(&ready);
+    }
+    let folder = files::private_folder().map_err(|cause| Error::new(cause.to_string()))?;
+    let call = Cdk::locate(environment)?.forward(invocation, "list").streams(Streams::Capture);
+    // A missing lookup fails the command, but leaves the assembly.
+    call.set("output", folder.path()).set("lookups", "false").run(interrupt).await?;
+    Assembly::read(folder.path())
 }
 
 fn routes(environment: &Environment) -> Result<Vec<String>> {

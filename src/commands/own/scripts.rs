@@ -78,7 +78,9 @@ impl Package {
 fn guarded(command: &str) -> Option<String> {
     let table = Table::built_in();
     let changed = CDK_CALL.replace_all(command, |call: &Captures| match table.command(&call[2]) {
-        None | Some("deploy" | "destroy" | "diff" | "watch") => format!("{}cdkx", &call[1]),
+        None | Some("deploy" | "destroy" | "diff" | "import" | "orphan" | "refactor" | "watch") => {
+            format!("{}cdkx", &call[1])
+        }
         Some(_) => call[0].to_owned(),
     });
     (changed != command).then(|| changed.into_owned())

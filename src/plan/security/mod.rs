@@ -23,7 +23,6 @@ use self::holders::Holders;
 use self::sameness::Sameness;
 pub use self::spelling::respelled;
 use super::model::{Change, Resource, SecurityChange, StackPlan};
-use crate::review::stack_path;
 use crate::template::cause::{Cause, Chain, ResourceEvent};
 
 /// Additions, then removals, each in the order of the plan's changes.
@@ -69,8 +68,7 @@ fn difference<'g, 'a>(
 
 fn grants_on(stack: &StackPlan, side: fn(&Change) -> Option<&Resource>) -> Vec<Grant<'_>> {
     let changed = stack.changes.iter().filter_map(side);
-    let holders =
-        Holders::new(changed.chain(stack.kept.iter().map(Arc::as_ref)), stack_path(&stack.id));
+    let holders = Holders::new(changed.chain(stack.kept.iter().map(Arc::as_ref)), &stack.id);
     let declaring = stack.changes.iter().filter(|change| !only_follows(change)).filter_map(side);
     declaring.flat_map(|resource| grants::declared_by(resource, &holders)).collect()
 }

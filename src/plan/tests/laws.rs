@@ -183,7 +183,7 @@ fn noisy_template() -> impl Strategy<Value = Json> {
 
 fn reports(world: &World) -> String {
     let plan = world.plan();
-    let findings = checks::findings(&plan, &globset::GlobSet::empty());
+    let findings = checks::findings(&plan, &globset::GlobSet::empty(), &Default::default());
     let review = Review { plan, findings: Vec::new(), unused_allows: Vec::new() };
     let options = report::Options { strict: true, ..report::Options::default() };
     let (text, markdown) = (report::text(&review, &options), report::markdown(&review, &options));

@@ -1,7 +1,13 @@
 use super::policy;
-use crate::policy::{Place, Policy, PreviousParameters, StaleContext, TEMPLATE};
+use crate::policy::{Place, Policy, PreviousParameters, StackNames, StaleContext, TEMPLATE};
 
 const RELEASE: &str = "ssm:account=1:parameterName=/app/release/tag:region=us-east-1";
+
+const OURS: &str = "111111111111";
+
+fn stack(id: &str) -> StackNames<'_> {
+    StackNames { id, ..StackNames::default() }
+}
 
 fn uncommented_template() -> String {
     let settings = TEMPLATE.lines().filter(|line| !line.starts_with("# "));
@@ -43,13 +49,19 @@ fn the_template_changes_nothing_until_it_is_uncommented() {
 fn entries_select_what_they_name() {
     let policy = policy(&uncommented_template());
     assert!(policy.safe());
-    assert_eq!(policy.previous_parameters("Prod/Web", "InstanceType"), PreviousParameters::Keep);
-    assert_eq!(policy.previous_parameters("Prod/Web", "Size"), PreviousParameters::Reconcile);
     assert_eq!(
-        policy.previous_parameters("Dev/Web", "InstanceType"),
+        policy.previous_parameters(stack("Prod/Web"), "InstanceType"),
+        PreviousParameters::Keep
+    );
+    assert_eq!(
+        policy.previous_parameters(stack("Prod/Web"), "Size"),
         PreviousParameters::Reconcile
     );
-    assert_eq!(policy.previous_parameters("Any", "Any"), PreviousParameters::Reconcile);
+    assert_eq!(
+        policy.previous_parameters(stack("Dev/Web"), "InstanceType"),
+        PreviousParameters::Reconcile
+    );
+    assert_eq!(policy.previous_parameters(stack("Any"), "Any"), PreviousParameters::Reconcile);
     assert_eq!(policy.stale_context(RELEASE), StaleContext::Refresh);
     assert!(policy.names_context_key(RELEASE));
     assert_eq!(policy.stale_context("ami:account=1"), StaleContext::Ask);
@@ -79,13 +91,13 @@ fn the_project_overrides_the_user_and_lists_add_up() {
 
     let silent = both("mask = ['b']");
     assert!(silent.safe());
-    assert_eq!(silent.previous_parameters("Any", "Any"), PreviousParameters::Keep);
+    assert_eq!(silent.previous_parameters(stack("Any"), "Any"), PreviousParameters::Keep);
     assert_eq!(silent.stale_context(RELEASE), StaleContext::Keep);
     assert!(silent.masks().is_match("a") && silent.masks().is_match("b"));
 
     let decided = both("safe = false\nprevious-parameters = 'reset'\nstale-context = 'deny'");
     assert!(!decided.safe());
-    assert_eq!(decided.previous_parameters("A", "B"), PreviousParameters::Reset);
+    assert_eq!(decided.previous_parameters(stack("A"), "B"), PreviousParameters::Reset);
     assert_eq!(decided.stale_context(RELEASE), StaleContext::Deny);
 }
 
@@ -105,6 +117,17 @@ fn a_mistake_is_located_and_has_a_next_step() {
         ("[rule]\nverdict = 'deny'", "1:1: invalid type", "[[rule]]"),
         ("[[rule]]\naccount = 123456789012", "2:11: invalid type", "in quotes"),
         ("[[rule]]\nstack = ['A', 'B']", "2:9: invalid type", "give one value"),
+        (
+            "[[rule]]\naccount = '0000-0000-0000'",
+            "2:11: `0000-0000-0000` is no account",
+            "12 digits",
+        ),
+        ("[[rule]]\naccount = '{123456789012,12345}'", "2:11: `12345` is no account", "12 digits"),
+        ("[[rule]]\naccount = 'prod*'", "2:11: `prod*` is no account", "12 digits"),
+        ("[[rule]]\nregion = 'US-EAST-1'", "2:10: `US-EAST-1` is no region", "lower case"),
+        ("[[rule]]\nregion = 'us-east-1a'", "2:10: `us-east-1a` is no region", "eu-west-1"),
+        ("[[rule]]\nregion = 'eu-wset-1'", "2:10: `eu-wset-1` is no region", "eu-west-1"),
+        ("[[rule]]\nregion = 'EU-*'", "2:10: `EU-*` is no region", "lower case"),
         ("mask = ['é', 'a[']", "1:8: error parsing glob 'a['", "correct the file"),
         ("mask = ['é'] x", "1:14: ", "correct the file"),
         ("safe = ", "1:8: ", "correct the file"),
@@ -117,18 +140,18 @@ fn a_mistake_is_located_and_has_a_next_step() {
 
 #[test]
 fn a_deny_rule_covers_the_stacks_that_it_could_stop() {
-    let covers = |rules: &str, stack, account| {
-        let place = Place { stack, account, region: "eu-west-1" };
+    let covers = |rules: &str, id, account| {
+        let place = Place { stack: stack(id), account: Some(account), region: Some("eu-west-1") };
         policy(&format!("rule = [{rules}]")).deny_rule_covering(place).is_some()
     };
     let prod = "{stack = 'Prod/**', finding = 'data-loss', verdict = 'deny'}";
-    assert!(covers(prod, "Prod/Web", "111"));
-    assert!(!covers(prod, "Dev/Web", "111"));
-    assert!(!covers("{verdict = 'confirm'}", "Prod/Web", "111"));
+    assert!(covers(prod, "Prod/Web", OURS));
+    assert!(!covers(prod, "Dev/Web", OURS));
+    assert!(!covers("{verdict = 'confirm'}", "Prod/Web", OURS));
 
-    let account = "{account = '111', verdict = 'deny'}";
-    assert!(covers(account, "Web", "111"));
-    assert!(!covers(account, "Web", "222"));
+    let account = "{account = '111111111111', verdict = 'deny'}";
+    assert!(covers(account, "Web", OURS));
+    assert!(!covers(account, "Web", "222222222222"));
 
     for (address, expected) in [
         ("Web/Table", true),
@@ -139,12 +162,50 @@ fn a_deny_rule_covers_the_stacks_that_it_could_stop() {
         ("We", false),
     ] {
         let rule = format!("{{address = '{address}', verdict = 'deny'}}");
-        assert_eq!(covers(&rule, "Web", "111"), expected, "{address}");
+        assert_eq!(covers(&rule, "Web", OURS), expected, "{address}");
     }
 
     let lifted = format!("{prod}, {{stack = 'Prod/Web', finding = 'data-loss', verdict = 'ask'}}");
-    assert!(!covers(&lifted, "Prod/Web", "111"));
-    assert!(covers(&lifted, "Prod/Db", "111"));
+    assert!(!covers(&lifted, "Prod/Web", OURS));
+    assert!(covers(&lifted, "Prod/Db", OURS));
     let partly = format!("{prod}, {{type = 'AWS::SQS::Queue', verdict = 'ask'}}");
-    assert!(covers(&partly, "Prod/Web", "111"));
+    assert!(covers(&partly, "Prod/Web", OURS));
+}
+
+#[test]
+fn an_account_or_region_that_can_exist_is_taken() {
+    let accounts = ["123456789012", "*", "1234*", "12345678901?", "[0-4]*", "1{1,2}3456789012"];
+    let regions =
+        ["us-gov-west-1", "eusc-de-east-1", "ap-southeast-7", "eu-*", "{eu,us}-west-[12]"];
+    let selectors =
+        accounts.map(|it| ("account", it)).into_iter().chain(regions.map(|it| ("region", it)));
+    for (selector, glob) in selectors {
+        let text = format!("rule = [{{{selector} = '{glob}', verdict = 'deny'}}]");
+        assert!(Policy::parse(&[("cdkx.toml", text)]).is_ok(), "{glob}");
+    }
+}
+
+#[test]
+fn a_rule_that_guards_nothing_is_named() {
+    let places = [
+        Place { stack: stack("Prod/Web"), account: Some(OURS), region: Some("eu-west-1") },
+        Place { stack: stack("Anywhere"), account: None, region: None },
+    ];
+    for (selectors, verdict, is_idle) in [
+        ("stack = 'Production'", "deny", true),
+        ("stack = 'Production'", "confirm", true),
+        ("stack = 'Production'", "warn", false),
+        ("stack = 'Prod'", "deny", false),
+        ("stack = 'Prod', account = '222222222222'", "deny", true),
+        ("stack = 'Prod', region = 'us-*'", "deny", true),
+        ("account = '222222222222'", "deny", false),
+        ("address = 'Prod-Web/Table'", "deny", true),
+        ("address = 'Prod/Web/Table'", "deny", false),
+        ("address = 'ssm:*'", "deny", false),
+        ("type = 'AWS::RDS::DbInstance'", "deny", true),
+        ("type = '{AWS::RDS::*,Custom::Ledger,AWS::S3::Bucket}'", "deny", false),
+    ] {
+        let policy = policy(&format!("rule = [{{{selectors}, verdict = '{verdict}'}}]"));
+        assert_eq!(policy.idle_rules(&places).len(), usize::from(is_idle), "{selectors} {verdict}");
+    }
 }

@@ -1,6 +1,6 @@
 use super::policy;
 use crate::plan::model::{ContextDecision, ContextState};
-use crate::policy::{Answers, RequireApproval};
+use crate::policy::{Answers, RequireApproval, StackNames};
 use crate::review::{Code, Finding, Judged, Lookup, Verdict};
 
 const KEY: &str = "ssm:account=1:parameterName=/app/tag:region=us-east-1";
@@ -12,7 +12,7 @@ fn finding(code: Code, address: &str) -> Finding {
         message: "something happens".to_owned(),
         next_step: None,
         stack: "Prod/Orders".to_owned(),
-        account: "111".to_owned(),
+        account: "111111111111".to_owned(),
         region: "eu-west-1".to_owned(),
         resource_type: Some("AWS::SQS::Queue".to_owned()),
         ..Finding::default()
@@ -41,11 +41,11 @@ fn verdict(text: &str, finding: Finding) -> Verdict {
     judge(text, finding, &Answers::default()).verdict
 }
 
-fn allowing(pattern: &str) -> Answers {
+fn allowing(pattern: &str) -> Answers<'static> {
     Answers { allow: vec![pattern.to_owned()], ..Answers::default() }
 }
 
-fn having_approved(findings: impl IntoIterator<Item = Finding>) -> Answers {
+fn having_approved(findings: impl IntoIterator<Item = Finding>) -> Answers<'static> {
     let answered = |finding| Judged {
         finding,
         verdict: Verdict::Confirm,
@@ -55,7 +55,7 @@ fn having_approved(findings: impl IntoIterator<Item = Finding>) -> Answers {
     Answers { approved: findings.into_iter().map(answered).collect(), ..Answers::default() }
 }
 
-fn at_level(require_approval: RequireApproval) -> Answers {
+fn at_level(require_approval: RequireApproval) -> Answers<'static> {
     Answers { require_approval, ..Answers::default() }
 }
 
@@ -120,7 +120,7 @@ fn every_selector_must_match() {
     for (selector, matching, other) in [
         ("stack", "Prod/*", "Prod"),
         ("stack", "Prod/Orders/**", "*"),
-        ("account", "{111,222}", "11"),
+        ("account", "{111111111111,222222222222}", "2*"),
         ("region", "eu-*", "us-*"),
         ("finding", "replace", "delete"),
         ("type", "AWS::SQS::*", "AWS::SNS::*"),
@@ -211,24 +211,56 @@ fn a_stale_key_follows_its_decision() {
 }
 
 #[test]
-fn a_stack_is_matched_with_or_without_its_cloudformation_name() {
-    const ID: &str = "Prod/Orders (Prod-Orders)";
-    let whole_stack = || Finding { stack: ID.to_owned(), ..finding(Code::Safeguard, ID) };
-    let place = crate::policy::Place { stack: ID, account: "111", region: "eu-west-1" };
+fn a_rule_takes_every_name_of_a_stack_and_of_its_stages() {
+    let names =
+        StackNames { id: "Prod/Orders", name: "Prod-Orders", artifact_id: "ProdOrders1A2B3C4D" };
+    let answers = Answers { stacks: vec![names], ..Answers::default() };
     for (glob, matches) in [
         ("Prod/Orders", true),
         ("*/Orders", true),
         ("Prod/Orders/**", true),
-        (ID, true),
+        ("Prod-Orders", true),
+        ("Prod-*", true),
+        ("Prod/Orders (Prod-Orders)", true),
+        ("ProdOrders1A2B3C4D", true),
+        ("Prod", true),
+        ("Pro", false),
+        ("Orders", false),
         ("Prod/Order", false),
     ] {
-        for selector in ["stack", "address"] {
-            let rule = format!("[[rule]]\n{selector} = '{glob}'\nverdict = 'deny'");
-            assert_eq!(verdict(&rule, whole_stack()) == Verdict::Deny, matches, "{rule}");
-            assert_eq!(policy(&rule).deny_rule_covering(place).is_some(), matches, "{rule}");
-        }
-        assert_eq!(judge("", whole_stack(), &allowing(glob)).stops(), !matches, "{glob}");
+        let rule = format!("[[rule]]\nstack = '{glob}'\nverdict = 'deny'");
+        let verdict = judge(&rule, queue(Code::DataLoss), &answers).verdict;
+        assert_eq!(verdict == Verdict::Deny, matches, "{glob}");
     }
-    let inside = policy("[[rule]]\naddress = 'Prod/Orders/Queue'\nverdict = 'deny'");
-    assert!(inside.deny_rule_covering(place).is_some());
+    assert!(judge("", finding(Code::Safeguard, "Prod/Orders"), &allowing("Prod")).stops());
+}
+
+#[test]
+fn what_may_lose_data_is_answered_as_data_loss_is() {
+    let blanket = Answers { yes: true, ..at_level(RequireApproval::Never) };
+    for code in [Code::Unverified, Code::CustomDelete] {
+        let risky = || Finding { may_lose_data: true, ..queue(code) };
+        assert!(!judge("", queue(code), &blanket).stops());
+        assert_eq!(verdict("", risky()), Verdict::Confirm);
+        assert!(judge("[[rule]]\nverdict = 'ask'", risky(), &blanket).stops());
+        assert!(!judge("", risky(), &allowing("Prod/Orders/Queue")).stops());
+        let on_loss = |verdict| format!("[[rule]]\nfinding = 'data-loss'\nverdict = '{verdict}'");
+        assert_eq!(verdict(&on_loss("deny"), risky()), Verdict::Deny);
+        assert_eq!(verdict(&on_loss("allow"), risky()), Verdict::Confirm);
+        assert_ne!(verdict(&on_loss("deny"), queue(code)), Verdict::Deny);
+    }
+}
+
+#[test]
+fn a_rule_lifts_no_refusal_and_cdks_question_only_by_name() {
+    let lenient = "[[rule]]\nverdict = 'allow'";
+    let refusal = Finding { is_refusal: true, ..queue(Code::WillFail) };
+    assert!(judge(lenient, refusal, &allowing("**")).stops());
+    assert_eq!(verdict(lenient, queue(Code::Approval)), Verdict::Ask);
+    assert_eq!(
+        verdict(&format!("{lenient}\nfinding = 'approval'"), queue(Code::Approval)),
+        Verdict::Allow
+    );
+    let yes = Answers { yes: true, safe: true, ..Answers::default() };
+    assert!(!judge("", queue(Code::Approval), &yes).stops());
 }

@@ -28,7 +28,11 @@ pub fn sample() -> Review {
 
 /// A plan with all its findings open.
 pub fn reviewed(plan: Plan) -> Review {
-    let findings = crate::checks::findings(&plan, crate::policy::Policy::default().stateful());
+    let findings = crate::checks::findings(
+        &plan,
+        crate::policy::Policy::default().stateful(),
+        &Default::default(),
+    );
     let open = |finding| Judged { finding, verdict: Verdict::Ask, rule: None, answered_by: None };
     Review { plan, findings: findings.into_iter().map(open).collect(), ..Review::default() }
 }

@@ -5,9 +5,16 @@ enforced, DescribeType, change sets for nested stacks that do not exist yet, the
 `{{IntrinsicFunction:...}}` placeholder, and dynamic references inside nested stacks.
 """
 
-from emulator.corrections import change_sets, descriptions, execution, parameters, replacement
+from emulator.corrections import (
+    change_sets,
+    descriptions,
+    execution,
+    parameters,
+    refactors,
+    replacement,
+)
 
 
 def apply() -> None:
-    for module in (change_sets, descriptions, execution, parameters, replacement):
+    for module in (change_sets, descriptions, execution, parameters, refactors, replacement):
         module.apply()

@@ -1,6 +1,6 @@
 //! `--method execute-change-set`: plans by a change set that the user made earlier.
 
-use super::real_cdk::Prepared;
+use super::deploy::Prepared;
 use crate::commands::session::Session;
 use crate::commands::survey::Survey;
 use crate::error::{Error, Result};
