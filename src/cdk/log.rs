@@ -17,11 +17,13 @@ pub struct Mask {
     pub secrets: Secrets,
     /// The names of the stack outputs to hide, whatever their values.
     pub outputs: BTreeSet<String>,
+    /// Leaves out the lines from one that has the first text to one that has the second.
+    pub passage: Option<[&'static str; 2]>,
 }
 
 impl Mask {
     pub fn is_empty(&self) -> bool {
-        self.secrets.is_empty() && self.outputs.is_empty()
+        self.secrets.is_empty() && self.outputs.is_empty() && self.passage.is_none()
     }
 }
 
@@ -34,11 +36,12 @@ pub struct Log<'a> {
     released: usize,
     /// The stack whose hidden output may go on in the next line.
     hiding: Option<String>,
+    is_in_passage: bool,
 }
 
 impl<'a> Log<'a> {
     pub fn new(mask: &'a Mask, omit: fn(&str) -> bool) -> Self {
-        Self { mask, omit, line: Vec::new(), released: 0, hiding: None }
+        Self { mask, omit, line: Vec::new(), released: 0, hiding: None, is_in_passage: false }
     }
 
     /// What can be shown, now that these bytes have come.
@@ -64,6 +67,10 @@ impl<'a> Log<'a> {
             Some((stack, _)) => Some(stack),
             None => self.hiding.clone().filter(|_| self.continues_hidden_output(&line)),
         };
+        if let Some([first, last]) = self.mask.passage {
+            self.is_in_passage =
+                (self.is_in_passage || line.contains(first)) && !line.contains(last);
+        }
         (self.line, self.released) = Default::default();
         shown
     }
@@ -80,7 +87,8 @@ impl<'a> Log<'a> {
     fn release(&mut self, length: usize) -> Vec<u8> {
         let start = std::mem::replace(&mut self.released, length);
         let fresh = String::from_utf8_lossy(&self.line[start..length]);
-        if (self.omit)(strip_ansi_codes(&fresh).trim()) {
+        let opens_passage = self.mask.passage.is_some_and(|[first, _]| fresh.contains(first));
+        if self.is_in_passage || opens_passage || (self.omit)(strip_ansi_codes(&fresh).trim()) {
             return Vec::new();
         }
         // What precedes a text can decide whether it is masked.

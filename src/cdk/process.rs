@@ -158,13 +158,15 @@ impl Call {
         call
     }
 
-    /// Gives cdk these `STACK:KEY=VALUE`, whatever the user gave it, and off its command line.
-    pub fn parameters(self, assignments: impl IntoIterator<Item = String>) -> Self {
+    /// Gives cdk these `STACK:KEY=VALUE`, whatever the user gave it.
+    pub fn parameters(self, assignments: &[String], has_secret: bool) -> Self {
         let mut call = self.without(&["parameters"]);
-        call.private_words = assignments.into_iter().map(|a| format!("--parameters={a}")).collect();
-        if !call.private_words.is_empty() {
-            call.options.push(("parameters".into(), vec![preload::PLACEHOLDER.into()]));
+        let mut words: Vec<_> = assignments.iter().map(|it| format!("--parameters={it}")).collect();
+        // Other users can read a command line.
+        if has_secret {
+            call.private_words = std::mem::replace(&mut words, vec![preload::PLACEHOLDER.into()]);
         }
+        call.options.push(("parameters".into(), words));
         call
     }
 
@@ -186,6 +188,13 @@ impl Call {
 
     pub fn streams(self, streams: Streams) -> Self {
         Self { streams, ..self }
+    }
+
+    /// Leaves out the lines of cdk's log from one that has `first` to one that has `last`.
+    pub fn omitting(mut self, first: &'static str, last: &'static str) -> Self {
+        self.mask.passage = Some([first, last]);
+        // In CI mode the passage would be divided between two streams.
+        self.set("ci", "false")
     }
 
     pub fn filter(self, filter: Filter) -> Self {

@@ -8,7 +8,6 @@ use futures::future::try_join_all;
 use super::session::Session;
 use super::{deploy, redeploy, start};
 use crate::cdk::artifact::StackArtifact;
-use crate::cdk::process::Filter;
 use crate::cdk::select::exact_pattern;
 use crate::error::Result;
 use crate::plan::snapshot::Env;
@@ -36,9 +35,7 @@ async fn refactor(session: &Session) -> Result<Vec<String>> {
     let assembly = session.stand_in(synthesis.assembly(), Some(ERROR)).await?;
     let call = session.cdk_on(&assembly, "refactor").words(&session.invocation.patterns);
     let call = call.set("ignore-errors", "false");
-    session
-        .hand_over(call.filter(Filter { ci: session.settings.ci, omit: tells_of_the_error }))
-        .await?;
+    session.hand_over(call.omitting("Deploying updated stacks", "Refactor failed")).await?;
 
     let after = deployed_templates(session, stacks).await?;
     let targets = try_join_all(stacks.iter().map(|stack| session.aws.target(stack)));
@@ -59,8 +56,4 @@ async fn deployed_templates(
         .into_iter()
         .map(|it| it.map(|(_, template)| template.digest().to_owned()))
         .collect())
-}
-
-fn tells_of_the_error(line: &str) -> bool {
-    line.contains(ERROR)
 }

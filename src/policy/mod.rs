@@ -84,7 +84,7 @@ impl Policy {
 
     pub fn previous_parameters(&self, stack: StackNames, name: &str) -> PreviousParameters {
         let selects = |rule: &ParameterRule| {
-            rule.stack.as_ref().is_none_or(|pattern| pattern.matches_stack(stack))
+            rule.stack.as_ref().is_none_or(|pattern| pattern.matches_stack(stack, false))
                 && rule.name.as_ref().is_none_or(|pattern| pattern.matches_text(name))
         };
         last(&self.parameters, selects).map(|entry| entry.value.previous).unwrap_or_default()
@@ -139,7 +139,7 @@ impl Policy {
     }
 
     fn guarding_rules(&self) -> impl Iterator<Item = &Entry<Rule>> {
-        self.rules.iter().filter(|entry| entry.value.verdict >= Verdict::Confirm)
+        self.rules.iter().filter(|entry| entry.value.guards())
     }
 
     fn context_entry(&self, key: &str) -> Option<&Entry<ContextRule>> {

@@ -34,7 +34,12 @@ impl TryFrom<String> for Pattern {
 
 impl Pattern {
     /// By any name under which cdk or cdkx shows the stack, or by a stage that it is in.
-    pub fn matches_stack(&self, StackNames { id, name, artifact_id }: StackNames) -> bool {
+    /// As in cdk, a lone `*` leaves out the stages, unless the entry `guards` what it matches.
+    pub fn matches_stack(&self, stack: StackNames, guards: bool) -> bool {
+        let StackNames { id, name, artifact_id } = stack;
+        if self.text == "*" && !guards && id.contains('/') {
+            return false;
+        }
         let stages = id.match_indices('/').map(|(end, _)| &id[..end]);
         let title = format!("{id} ({name})");
         let mut names = [id, name, artifact_id, &title].into_iter().chain(stages);

@@ -81,9 +81,13 @@ impl Rule {
             && (self.address.is_none() || self.address == earlier.address)
     }
 
+    pub fn guards(&self) -> bool {
+        self.verdict >= Verdict::Confirm
+    }
+
     fn is_at(&self, place: Place) -> bool {
         let may_pass = |selector, value: Option<&str>| value.is_none() || passes(selector, value);
-        self.stack.as_ref().is_none_or(|pattern| pattern.matches_stack(place.stack))
+        self.stack.as_ref().is_none_or(|pattern| pattern.matches_stack(place.stack, self.guards()))
             && may_pass(&self.account, place.account)
             && may_pass(&self.region, place.region)
     }

@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::scenes::{
-    assert_untouched, deployed, deployed_with, edit, label, queue, queue_named_from_ssm, topic,
-    with,
+    assert_untouched, deployed, deployed_with, edit, queue, queue_named_from_ssm, topic, with,
 };
 use crate::support::{Project, When};
 
@@ -56,7 +55,9 @@ fn an_import_finishes_with_a_harmless_deploy_unless_it_is_forced() {
         let p = about_to_import(topic("old"), topic("new"));
         p.cdkx(&["--safe", "import", option, "-m", "map.json"]).succeeds();
         assert!(has(&p, "App", "Adopted"));
-        assert_eq!(label(&p, "App"), expected);
+        let arn = &p.account.resources("App")["Topic"];
+        let attributes = p.account.query("sns", "GetTopicAttributes", &[("TopicArn", arn)]);
+        assert!(attributes.contains(&format!(">{expected}<")), "{attributes}");
     }
 }
 

@@ -105,7 +105,9 @@ fn own_flags_are_found_wherever_they_stand() {
 #[test]
 fn other_commands_keep_their_words() {
     for (line, kept) in [
-        ("synth deploy --safe", "synth deploy --safe"),
+        ("synth deploy --safe", "synth deploy"),
+        ("--safe flags --safe", "flags --safe"),
+        ("--safe gc --help", "gc --help"),
         ("--profile deploy ls", "--profile deploy ls"),
         ("context --reset 1", "context --reset 1"),
         ("--safe ls -l", "ls -l"),

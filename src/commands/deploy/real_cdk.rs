@@ -207,6 +207,14 @@ impl<'a> RealCdk<'a> {
             Sending::Given(value) | Sending::DefaultInstead(value) => Some((key, value)),
             Sending::Previous | Sending::Nothing => None,
         });
-        call.parameters(values.map(|(key, value)| format!("{}:{key}={value}", self.name)))
+        let assignments: Vec<_> =
+            values.map(|(key, value)| format!("{}:{key}={value}", self.name)).collect();
+        // What came by CDK_PARAMETERS was kept off the command line on purpose.
+        let is_inherited = self.session.invocation.variables().any(|(_, it)| it == "parameters");
+        let secrets = self.session.secrets();
+        call.parameters(
+            &assignments,
+            is_inherited || assignments.iter().any(|it| secrets.scrub(it) != *it),
+        )
     }
 }

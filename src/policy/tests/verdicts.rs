@@ -118,8 +118,8 @@ fn security_follows_cdks_level_even_when_safe_unless_a_rule_decides() {
 #[test]
 fn every_selector_must_match() {
     for (selector, matching, other) in [
-        ("stack", "Prod/*", "Prod"),
-        ("stack", "Prod/Orders/**", "*"),
+        ("stack", "Prod/*", "Dev"),
+        ("stack", "Prod/Orders/**", "*/Web"),
         ("account", "{111111111111,222222222222}", "2*"),
         ("region", "eu-*", "us-*"),
         ("finding", "replace", "delete"),
@@ -232,6 +232,11 @@ fn a_rule_takes_every_name_of_a_stack_and_of_its_stages() {
         let verdict = judge(&rule, queue(Code::DataLoss), &answers).verdict;
         assert_eq!(verdict == Verdict::Deny, matches, "{glob}");
     }
+    let for_all = |verdict| {
+        let rule = format!("[[rule]]\nstack = '*'\nverdict = '{verdict}'");
+        judge(&rule, queue(Code::DataLoss), &answers).verdict
+    };
+    assert_eq!((for_all("deny"), for_all("allow")), (Verdict::Deny, Verdict::Confirm));
     assert!(judge("", finding(Code::Safeguard, "Prod/Orders"), &allowing("Prod")).stops());
 }
 
