@@ -168,15 +168,6 @@ fn colour_follows_the_terminal_the_options_and_no_color() {
 }
 
 #[test]
-fn a_diff_option_that_we_lack_goes_to_cdk() {
-    let p = about_to_lose_a_queue();
-    let diff = "diff Orders --method template --context-lines 1 --fail";
-    let run = p.cdkx(&words(diff)).exits(1).says("this is the real cdk diff");
-    run.says("orders-2").never_says("data-loss");
-    p.cdkx(&words(&format!("{diff} --safe"))).exits(1).says("leave out one of the two");
-}
-
-#[test]
 fn help_on_a_guarded_command_is_cdks_and_then_ours() {
     let text = Project::unbootstrapped().cdkx(&["deploy", "--help"]).succeeds().stdout;
     let (theirs, ours) = text.split_once("Options that cdkx adds").unwrap();

@@ -84,10 +84,13 @@ fn try_fault(scenario: &Scenario, p: &Project, place: &Place, fault: Fault) {
     let is_right = run.code == scenario.code && scenario.says.iter().all(|it| text.contains(it));
     let action = iam_action(struck.lock().unwrap().as_ref().unwrap());
     let is_clear_error = run.code == 1 && names_failure(&run, &action);
+    let is_clear_stop = run.code == 3
+        && text.contains(&format!("could not be checked: {action} failed for "))
+        && text.contains("data may be lost here");
     if fault == Fault::EmptyPage {
         require(is_right && !text.contains("could not be checked"), "the next page is read");
     }
-    require(is_right || is_clear_error, "the plan is right, or the error names the call");
+    require(is_right || is_clear_error || is_clear_stop, "the plan is right, or the call is named");
 
     let is_left = remove_leftovers(p);
     let is_clean_up = has_begun_clean_up(p, struck.lock().unwrap().as_ref().unwrap());

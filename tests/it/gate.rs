@@ -214,9 +214,9 @@ fn the_approval_level_of_cdk_is_kept_and_never_asks_twice() {
     let p = deployed(json!({"Orders": both}));
     let destructive = ["deploy", "--require-approval", "destructive"];
 
-    // To cdkx the topic's deletion is only a warning, so the question is cdk's.
+    // The topic's deletion is only a warning, so nothing else asks about it.
     edit(&p, json!({"Orders": queue("orders-1")}));
-    p.cdkx(&destructive).exits(1).says("Not deployed: Orders");
+    p.cdkx(&destructive).exits(3).says("requireApproval is destructive");
     assert_untouched(&p);
 
     edit(&p, json!({"Orders": queue("orders-2")}));

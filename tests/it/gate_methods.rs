@@ -134,6 +134,7 @@ fn a_hotswap_is_refused_under_safe_and_otherwise_planned_without_a_change_set() 
 #[test]
 fn watch_is_refused_under_safe_or_a_deny_rule_and_otherwise_says_it_is_unguarded() {
     let p = undeployed(json!({"Orders": topic("x")}));
+    p.cdkx(&["diff", "--out", "plan.json"]).succeeds();
     p.cdkx(&["deploy", "--watch", "--plan", "plan.json"]).exits(3).says("cannot keep to --plan");
     p.write("cdkx.toml", "safe = true");
     p.cdkx(&["watch"]).exits(3).says("without a plan");
