@@ -8,7 +8,8 @@ use std::mem::discriminant;
 use serde_json::Value as Json;
 
 use super::value::mentions;
-use crate::plan::model::{Action, Change, Impact, PropertyChange};
+use crate::plan::model::{Action, Change, Impact, PropertyChange, Resource};
+use crate::template::secrets::MASK;
 
 /// Whether `trial` differs from `base` for a reason other than noise. `live` holds the texts that
 /// the refresh brings in: a noisy string that gains one of them counts.
@@ -58,10 +59,12 @@ pub fn without_noise(changes: Vec<Change>, noise: &[Change], live: &[String]) ->
         if !matches!(change.action, Action::Update | Action::Replace) {
             return (twin.action != change.action).then_some(change);
         }
-        let after = |property: &PropertyChange| property.after.clone().unwrap_or_default();
+        let real = change.after.clone();
         change.properties.retain(|property| {
             let noisy = twin.properties.iter().find(|noise| noise.path == property.path);
-            noisy.is_none_or(|noise| gains(&after(property), &after(noise), live))
+            noisy.is_none_or(|noise| {
+                gains(&after(property, real.as_deref()), &after(noise, twin.after.as_deref()), live)
+            })
         });
         if change.properties.iter().all(|property| property.impact == Impact::default()) {
             (change.action, change.fate) = (Action::Update, None);
@@ -69,6 +72,19 @@ pub fn without_noise(changes: Vec<Change>, noise: &[Change], live: &[String]) ->
         (!change.properties.is_empty()).then_some(change)
     };
     changes.into_iter().filter_map(denoise).collect()
+}
+
+/// Whether one of these texts is among a change's new values.
+pub fn brings(change: &Change, texts: &[String]) -> bool {
+    change.properties.iter().any(|it| mentions(&after(it, change.after.as_deref()), texts))
+}
+
+/// A mask may hide the very text that is looked for, so then all the resource's values count.
+fn after(property: &PropertyChange, resource: Option<&Resource>) -> Json {
+    let shown = property.after.clone().unwrap_or_default();
+    resource
+        .filter(|_| shown.to_string().contains(MASK))
+        .map_or(shown, |it| it.properties.unmasked())
 }
 
 fn gains(trial: &Json, control: &Json, live: &[String]) -> bool {

@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 
 use super::Values;
 use super::key::Key;
+use crate::template::conceal::Concealer;
 use crate::template::secrets::Secrets;
 use crate::template::value::Value;
 use crate::text::has_word;
@@ -20,29 +21,29 @@ pub fn same(cached: &Json, live: &Json) -> bool {
 
 /// The value for a report: in a fixed order, with items under their ids and secrets marked.
 pub fn marked(key: &str, value: &Json, secrets: &Secrets) -> Value {
-    fn mark(value: &Json, secrets: &Secrets) -> Value {
-        match value {
-            Json::Array(items) => Value::list(items.iter().map(|item| mark(item, secrets))),
-            Json::Object(fields) => Value::map(fields.iter().map(|(name, field)| {
-                let field = mark(field, secrets);
-                (name.clone(), if secrets.is_secret_name(name) { field.concealed() } else { field })
-            })),
-            Json::String(text) if secrets.occur_in(text) => Value::literal(value).concealed(),
-            _ => Value::literal(value),
-        }
-    }
-    let value = mark(&outline(value), secrets);
-    let named_secret =
-        |key: Key| key.parameter_name().is_some_and(|name| secrets.is_secret_name(name));
-    if secrets.is_secret_name(key) || Key::parse(key).is_some_and(named_secret) {
-        return value.concealed();
-    }
-    value
+    concealed(key, value, &Concealer::new(secrets))
 }
 
 /// Remembers the sensitive texts of any context entry, a lookup or not.
 pub fn remember_secrets(key: &str, value: &Json, secrets: &mut Secrets) {
-    secrets.remember_marked(&marked(key, value, secrets));
+    let masks = secrets.afresh();
+    let concealer = Concealer::new(&masks);
+    // What a name hides may be a `--context` argument, which cdk can repeat.
+    let value = concealed(key, value, &concealer);
+    if value.holds_sensitive() {
+        secrets.remember_marked(&value);
+    }
+    secrets.remember_met(concealer.into_found());
+}
+
+fn concealed(key: &str, value: &Json, concealer: &Concealer) -> Value {
+    let (value, parsed) = (Value::literal(&outline(value)), Key::parse(key));
+    match parsed.as_ref().and_then(Key::parameter_name) {
+        _ if concealer.is_secret_name(key) => concealer.hide(value),
+        Some(name) if concealer.is_secret_name(name) => concealer.hide(value),
+        Some(name) => concealer.conceal_free_form(key, name, value),
+        None => concealer.conceal(key, value),
+    }
 }
 
 /// Every non-empty string in a value.

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use sha2::{Digest, Sha256};
 
+use super::basis::LastDeploy;
 use super::model::Resource;
 use super::outputs::{Output, evaluate_outputs};
 use super::parameters::{Bindings, references};
@@ -65,7 +65,10 @@ impl Walk<'_> {
             .as_ref()
             .map(|stack| revealed_attributes(stack, &template))
             .unwrap_or_default();
-        let listed = place.stack.as_ref().and_then(|stack| self.enter(&place, stack, &template));
+        let listed = place
+            .stack
+            .as_ref()
+            .and_then(|stack| self.enter(&place, stack, &template, from_parent));
         let is_whole = place.stack.as_ref().is_none_or(|stack| is_whole(stack));
         let evaluator = Evaluator::new(&template, &self.produced);
         let mut scope = StackScope {
@@ -117,17 +120,17 @@ impl Walk<'_> {
         place: &Place,
         stack: &Arc<DeployedStack>,
         template: &Template,
+        from_parent: &Value,
     ) -> Option<&HashMap<String, String>> {
         let facts = self.around.facts;
         let original =
             facts.template(&stack.arn, Stage::Original).map_or(template, |original| original);
+        let deployment = self.deployment(place, stack, original, from_parent);
         let mut ledger = self.ledger();
         ledger.members.push(stack.clone());
-        ledger
-            .plan
-            .basis
-            .deployed
-            .insert(place.address.clone(), self.fingerprint(place, stack, original));
+        let basis = &mut ledger.plan.basis;
+        basis.deployed.insert(place.address.clone(), deployment.fingerprint());
+        basis.deployments.insert(place.address.clone(), deployment);
         ledger.unproved |= !is_whole(stack);
         let has_children = template
             .resources()
@@ -140,15 +143,21 @@ impl Walk<'_> {
         }
     }
 
-    /// Leaves out the time of the last update, which a rolled-back attempt changes.
-    fn fingerprint(&self, place: &Place, stack: &DeployedStack, template: &Template) -> String {
-        let mut hasher = Sha256::new_with_prefix(template.digest());
+    fn deployment(
+        &self,
+        place: &Place,
+        stack: &DeployedStack,
+        template: &Template,
+        from_parent: &Value,
+    ) -> LastDeploy {
         let bindings: BTreeMap<_, _> =
             self.deployed_bindings(place, template, Value::absent()).into_iter().collect();
-        for (name, binding) in bindings {
-            hasher.update(format!("{name}={:?},{:?};", binding.passed, binding.resolved));
-        }
-        format!("{} {}", stack.arn, hex::encode(&hasher.finalize()[..16]))
+        let parameters = bindings.into_iter().map(|(name, binding)| {
+            let is_secret = from_parent.get(&name).holds_masked();
+            binding.into_deployed(name, is_secret)
+        });
+        let template_digest = template.digest().to_owned();
+        LastDeploy { arn: stack.arn.clone(), template_digest, parameters: parameters.collect() }
     }
 }
 

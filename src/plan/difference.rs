@@ -9,7 +9,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::model::PropertyChange;
 use crate::template::cause::{Chain, add_chains};
 use crate::template::compare::{Comparison, compare, mangled};
-use crate::template::conceal::embedded_json;
+use crate::template::conceal::embedded_value;
 use crate::template::model::as_call;
 use crate::template::value::{Kind, Value};
 
@@ -74,7 +74,7 @@ impl Leaf {
         }
         // An old literal is as secret as the one that replaces it.
         let is_pair = !self.before.is_absent() && !self.after.is_absent();
-        let hidden = is_pair && (self.before.holds_sensitive() || self.after.holds_sensitive());
+        let hidden = is_pair && (self.before.holds_hidden() || self.after.holds_hidden());
         let shown = |value: &Value| {
             (!value.is_absent())
                 .then(|| if hidden { value.clone().concealed().shown() } else { value.shown() })
@@ -124,7 +124,7 @@ impl Splitter {
                     .iter_mut()
                     .for_each(|leaf| leaf.certain &= comparison == Comparison::Different);
                 // A literal that leaves a list with a secret in it may be the old secret.
-                if after.value.holds_sensitive() {
+                if after.value.holds_hidden() {
                     let removed = parts
                         .iter_mut()
                         .filter(|leaf| leaf.after.is_absent() && leaf.before.as_text().is_some());
@@ -202,10 +202,9 @@ pub fn same_text(old: &Json, new: &Json) -> bool {
 }
 
 fn embedded_leaves(path: &str, before: &Value, after: &Value) -> Vec<Leaf> {
-    let parse = |value: &Value| {
-        embedded_json(value).filter(|_| !value.sensitive).map(|json| Value::literal(&json))
+    let (Some(old), Some(new)) = (embedded_value(before), embedded_value(after)) else {
+        return Vec::new();
     };
-    let (Some(old), Some(new)) = (parse(before), parse(after)) else { return Vec::new() };
     let node = |value| Node { value, text: &Json::Null };
     leaves(path, node(&old), node(&new), &[])
 }

@@ -6,8 +6,8 @@ use super::effects::Effects;
 use super::facts::Facts;
 use super::model::{Importer, Obstacle};
 use super::request::{DesiredStack, Request};
+use super::run::Forecast;
 use super::snapshot::Env;
-use super::stack::Prediction;
 use crate::template::model::Template;
 
 /// What one stack's deploy takes away from its readers.
@@ -58,7 +58,7 @@ impl Withdrawals {
         &self,
         position: usize,
         request: &Request,
-        predictions: &[Prediction],
+        Forecast { predictions, secrets, .. }: &Forecast,
         facts: &Facts,
     ) -> Vec<Obstacle> {
         let producer = &request.stacks[position];
@@ -106,7 +106,7 @@ impl Withdrawals {
                     };
                     let importers: Vec<_> =
                         names.iter().filter(|name| !is_own(name)).filter_map(importer).collect();
-                    let export = request.secrets.scrub(export);
+                    let export = secrets.scrub(export);
                     obstacles.extend((!importers.is_empty()).then_some(Obstacle::ExportInUse {
                         export,
                         removed: *removed,
@@ -116,8 +116,8 @@ impl Withdrawals {
                 }
                 Some(Err(why)) => obstacles.push(Obstacle::Unverified {
                     address: producer.id.clone(),
-                    what: format!("who imports {export}"),
-                    why: request.secrets.scrub(why),
+                    what: format!("who imports {}", secrets.scrub(export)),
+                    why: secrets.scrub(why),
                     may_hide_loss: false,
                 }),
                 None => {}

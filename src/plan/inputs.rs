@@ -54,12 +54,14 @@ impl<'a> Walk<'a> {
         write
     }
 
-    /// Masks a value that its SSM name calls a secret.
+    /// Hides all of a value that its SSM name calls a secret, and of any other what is not harmless.
     pub fn ssm_value(&self, name: &str, value: Value) -> Value {
         let secrets = self.around.secrets;
-        let is_secret = secrets.is_secret_name(name)
-            || value.as_text().is_some_and(|text| secrets.occur_in(text));
-        if is_secret { value.concealed() } else { secrets.conceal(name, value) }
+        if secrets.is_secret_name(name) {
+            secrets.hide(value)
+        } else {
+            secrets.conceal_free_form(name, name, value)
+        }
     }
 
     pub fn import(&self, side: Side, name: &Value) -> Value {
@@ -70,8 +72,8 @@ impl<'a> Walk<'a> {
             Some(published) => self.published(side, export, published),
             None => self.current_export(export),
         };
-        let unresolved =
-            || Value::unknown(format!("export {export}"), format!("import {name}"), Nature::Opaque);
+        let label = || self.unsecret(&format!("import {name}"));
+        let unresolved = || Value::unknown(format!("export {export}"), label(), Nature::Opaque);
         if side == Side::Before {
             self.ledger().old_imports.insert(export.to_owned());
         } else {
@@ -86,7 +88,7 @@ impl<'a> Walk<'a> {
         let value = value.filter(|value| !value.is_absent()).unwrap_or_else(unresolved);
         let value = self.named(export, value).built_from(&[name]);
         if side == Side::After {
-            self.relies_on(format!("import {name}"), &value, None);
+            self.relies_on(&format!("import {name}"), &value, None);
         }
         value
     }
@@ -179,7 +181,7 @@ impl<'a> Walk<'a> {
                 .causes
                 .push(vec![Cause::Stack { name: producer.to_owned(), output: output.to_owned() }]);
         }
-        self.relies_on(format!("output {output} of {producer} in {}", env.region), &value, None);
+        self.relies_on(&format!("output {output} of {producer} in {}", env.region), &value, None);
         value
     }
 
@@ -188,7 +190,7 @@ impl<'a> Walk<'a> {
             return Some(published.before.clone());
         }
         self.follows(&published.stack_id, published.before.is_absent());
-        let link = Cause::Stack { name: published.stack_id.clone(), output: name.to_owned() };
+        let link = Cause::Stack { name: published.stack_id.clone(), output: self.unsecret(name) };
         Some(Value { causes: through(&link, &published.after.causes), ..published.after.clone() })
     }
 
@@ -224,8 +226,9 @@ impl<'a> Walk<'a> {
         let secrets = self.around.secrets;
         let value = secrets.conceal(&self.desired.id, value);
         let holds_an_id = is_generated && name.contains("OutputRef");
+        value.as_text().filter(|_| holds_an_id).inspect(|id| secrets.trust(id));
         if !holds_an_id && value.is_known() && secrets.hides(&self.desired.id, name) {
-            value.concealed()
+            secrets.hide(value)
         } else {
             value
         }
@@ -251,7 +254,7 @@ impl<'a> Walk<'a> {
 
 /// Why a value read from SSM differs from the deployed one.
 pub fn ssm_causes(name: &str, before: &Value, after: &Value, stored: &Stored) -> Vec<Chain> {
-    let hidden = before.holds_sensitive() || after.holds_sensitive();
+    let hidden = before.holds_masked() || after.holds_masked();
     let shown = |value| if_showable(value).filter(|_| !hidden);
     let live = if let Stored::Live(parameter) = stored { Some(parameter) } else { None };
     let write = if let Stored::Written(write) = stored { Some(write) } else { None };

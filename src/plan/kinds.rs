@@ -63,7 +63,8 @@ fn says_nothing(parameter: &ParameterPlan, stack: &StackPlan) -> bool {
 impl ParameterPlan {
     /// Whether the parameter, or the SSM value that it names, is deployed with another value.
     pub fn moves(&self) -> bool {
-        let masked = |value: &Option<String>| value.as_deref().is_none_or(|text| text == MASK);
+        let masked =
+            |value: &Option<String>| value.as_deref().is_none_or(|text| text.contains(MASK));
         self.before != self.after
             || self.resolved_before != self.resolved_after
             || match self.choice {

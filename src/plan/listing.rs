@@ -88,7 +88,11 @@ impl Walk<'_> {
                     logical_id: entry.logical_id.clone(),
                     resource_type: entry.resource_type.clone(),
                     nested_in: place.nested_in(),
-                    properties: self.around.secrets.conceal(&address, properties),
+                    properties: self.around.secrets.conceal_properties(
+                        &address,
+                        &entry.resource_type,
+                        properties,
+                    ),
                     ..Resource::default()
                 })
             };
@@ -159,7 +163,7 @@ impl Walk<'_> {
         change.nested_in.clone_from(&resource.nested_in);
         // A name that turns secret now was a secret before.
         let name = crate::template::spec::name_property(&resource.resource_type);
-        let is_hidden = name.is_some_and(|name| resource.properties.get(name).sensitive);
+        let is_hidden = name.is_some_and(|name| resource.properties.get(name).holds_masked());
         change.physical_id =
             old.filter(|_| !is_hidden).and_then(|old| super::walk::if_showable(&old.reference));
         (change.before, change.after) = (old.cloned(), new.cloned());

@@ -3,6 +3,7 @@
 //! [`predict`] evaluates each deployed template (`deployed`) and its successor (`successor`),
 //! compares them resource by resource (`revision`), and weighs a change set's word (`witness`).
 
+pub mod basis;
 pub mod change_set;
 mod deployed;
 pub mod difference;
@@ -30,6 +31,7 @@ pub mod request;
 mod revision;
 mod run;
 mod scope;
+mod secrecy;
 pub mod security;
 mod settings;
 pub mod snapshot;

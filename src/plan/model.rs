@@ -2,13 +2,13 @@
 //!
 //! Whatever serializes is fit to show. Real values stay in fields that serde skips.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+pub use super::basis::Basis;
 use crate::template::cause::{Cause, Chain};
 pub use crate::template::spec::Impact;
 use crate::template::value::Value;
@@ -67,17 +67,6 @@ pub enum StackAction {
     Delete,
     /// Its first deploy failed, so cdk deletes it and creates it again.
     Recreate,
-}
-
-/// What a plan was made from. A saved plan holds only while these do.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Basis {
-    /// What is to be deployed, by a name fit to show: `template`, `parameter Size`, `SSM /a`, ...
-    /// A template is its digest, a sensitive SSM value its version. `None` is known after deploy.
-    pub desired: BTreeMap<String, Option<String>>,
-    /// Each deployed stack's ARN and a digest of its template and parameters, by address.
-    /// Nested stacks too.
-    pub deployed: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

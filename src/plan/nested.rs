@@ -140,7 +140,9 @@ impl Walk<'_> {
         let is_hidden =
             |name: &str| template.parameter(name).is_some_and(|parameter| parameter.no_echo);
         conceal_property(resource, "Parameters", |passed| {
-            passed.with_children(|name, value| is_hidden(name).then(|| value.clone().concealed()))
+            passed.with_children(|name, value| {
+                is_hidden(name).then(|| self.around.secrets.hide(value.clone()))
+            })
         });
         Ok(parent.child(&resource.logical_id, &resource.address, stack))
     }

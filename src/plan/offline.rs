@@ -8,6 +8,7 @@ use super::request::DesiredStack;
 use super::stack;
 use super::walk::Surroundings;
 use crate::error::Result;
+use crate::template::conceal::Concealer;
 use crate::template::secrets::Secrets;
 
 pub fn compare(
@@ -16,12 +17,15 @@ pub fn compare(
     secrets: &Secrets,
 ) -> Result<StackPlan> {
     let (facts, earlier) = (Facts::new(None, 0), Effects::default());
-    let around = Surroundings {
-        facts: &facts,
-        earlier: &earlier,
-        secrets,
-        refreshes: &[],
-        baseline: Some(before),
+    let predict = |secrets: &Concealer| -> Result<StackPlan> {
+        let baseline = Some(before);
+        let around =
+            Surroundings { facts: &facts, earlier: &earlier, secrets, refreshes: &[], baseline };
+        Ok(stack::predict(after, around, None, false)?.0.plan)
     };
-    Ok(stack::predict(after, around, None, false)?.0.plan)
+    let concealer = Concealer::new(secrets);
+    let plan = predict(&concealer)?;
+    let mut secrets = secrets.clone();
+    secrets.remember_met(concealer.into_found());
+    if plan.shows_any(&secrets) { predict(&Concealer::new(&secrets)) } else { Ok(plan) }
 }

@@ -12,6 +12,7 @@ use crate::template::compare::{Comparison, compare};
 use crate::template::evaluate::Evaluator;
 use crate::template::functions::derived_as;
 use crate::template::model::Template;
+use crate::template::secrets::MASK;
 use crate::template::value::{Nature, Value};
 
 #[derive(Default)]
@@ -50,6 +51,8 @@ pub fn evaluate_outputs(
             scope.walk.named(name, Value::text(text.as_str())).built_from(&[&evaluated])
         });
         let export = evaluator.value(&declaration["Export"]["Name"], scope);
+        let export = export
+            .masking(scope.walk.around.secrets.occurrences(&export.spelled().unwrap_or_default()));
         Some((
             name.clone(),
             Output { value: real.unwrap_or_else(|| evaluated.clone()), evaluated, export },
@@ -118,12 +121,14 @@ impl Walk<'_> {
 
 fn describe(name: &str, output: &Published, old: &Output, new: &Output) -> OutputChange {
     let shown = |value: &Value| (!value.is_absent()).then(|| value.to_string());
+    let is_hidden = output.before.is_hidden() || output.after.is_hidden();
+    let side = |value: &Value| shown(value).map(|text| if is_hidden { MASK.into() } else { text });
     let causes = &output.after.causes;
     OutputChange {
         name: name.to_owned(),
         export: shown(&new.export).or_else(|| shown(&old.export)),
-        before: shown(&output.before),
-        after: shown(&output.after),
+        before: side(&output.before),
+        after: side(&output.after),
         known_after_deploy: !output.after.is_known(),
         certain: output.certain || !output.moves,
         chains: if causes.is_empty() { vec![vec![Cause::Code]] } else { causes.clone() },

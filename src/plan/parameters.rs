@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 
 pub use reconcile::{Sending, Sendings, choose};
 
+use super::basis::{AS_DEPLOYED, DeployedBinding, Real};
 use super::deployed::Deployed;
 use super::inputs::{Stored, ssm_causes};
 use super::model::{Obstacle, ParameterChoice, ParameterPlan};
@@ -32,6 +33,14 @@ pub struct Binding {
     pub resolved: Value,
     reads_ssm: bool,
     is_list: bool,
+}
+
+impl Binding {
+    /// `is_secret`: its parent passes it something that is masked.
+    pub fn into_deployed(self, name: String, is_secret: bool) -> DeployedBinding {
+        let resolved = Real(if is_secret { self.resolved.concealed() } else { self.resolved });
+        DeployedBinding { name, reads_ssm: self.reads_ssm, passed: Real(self.passed), resolved }
+    }
 }
 
 pub type Bindings = HashMap<String, Binding>;
@@ -110,7 +119,9 @@ impl Walk<'_> {
             };
             let binding = self.successor_binding(place, &parameter, passed, old, in_change_set);
             if !parameter.is_bootstrap_check {
-                self.relies_on(format!("parameter {name}"), &binding.passed, None);
+                let is_unread = sending == Sending::Previous && !binding.passed.is_known();
+                let value = if is_unread { &Value::text(AS_DEPLOYED) } else { &binding.passed };
+                self.relies_on(&format!("parameter {name}"), value, None);
             }
             self.list_parameter(&parameter, choice, old, &binding);
             bindings.insert(name.to_owned(), binding);
@@ -152,16 +163,18 @@ impl Walk<'_> {
         old: Option<&Binding>,
         in_change_set: Option<&BTreeMap<String, DeployedParameter>>,
     ) -> Binding {
-        let passed =
-            if old.is_some_and(|old| old.passed.sensitive) { passed.concealed() } else { passed };
+        let was_secret = old.is_some_and(|old| old.passed.sensitive);
+        let passed = if was_secret { passed.concealed() } else { passed };
         let mut passed = self.binding(place, parameter, passed, Value::default()).passed;
         let moved = old.filter(|old| compare(&old.passed, &passed) != Comparison::Equal);
         if let Some(old) = moved {
             self.ledger().unproved = true;
             // A nested stack's value brings its own causes, unless its parent's text was edited.
             if place.depth == 0 {
-                let (before, after) =
-                    (if_showable(&old.passed).filter(|_| !passed.sensitive), if_showable(&passed));
+                let (before, after) = (
+                    if_showable(&old.passed).filter(|_| !passed.holds_masked()),
+                    if_showable(&passed).filter(|_| !old.passed.is_hidden()),
+                );
                 passed.causes.push(vec![Cause::Parameter {
                     name: parameter.name.to_owned(),
                     before,
@@ -230,16 +243,24 @@ impl Walk<'_> {
         };
         let value =
             self.binding(place, parameter, passed.clone(), value).resolved.because(&passed.causes);
-        let Some(name) = name.filter(|_| !passed.sensitive) else { return value };
+        let Some(name) = name.filter(|_| !passed.sensitive) else {
+            self.relies_on(&format!("SSM value of {address}"), &value, version);
+            return value;
+        };
         if value.is_known() || !matches!(stored, Stored::Unreadable(_)) {
-            self.relies_on(format!("SSM {name}"), &value, version);
+            self.relies_on(&format!("SSM {name}"), &value, version);
         } else {
             self.relies_on_no_value(passed, "unreadable");
         }
         match old.filter(|old| compare(&old.resolved, &value) != Comparison::Equal) {
             Some(old) => {
                 self.ledger().unproved = true;
-                value.clone().because(&ssm_causes(name, &old.resolved, &value, &stored))
+                value.clone().because(&ssm_causes(
+                    &self.unsecret(name),
+                    &old.resolved,
+                    &value,
+                    &stored,
+                ))
             }
             None => value,
         }
@@ -259,24 +280,28 @@ impl Walk<'_> {
             parameter.no_echo
                 || (!carries_an_id && secrets.hides_value(&place.address, parameter.name, value))
         };
-        let hide = |value: Value, hidden: bool| {
-            if hidden { value.concealed() } else { secrets.conceal(&place.address, value) }
+        let hide = |value: Value, hidden: bool| match hidden {
+            true => secrets.hide(value),
+            false => secrets.conceal_free_form(&place.address, parameter.name, value),
         };
         // An SSM name is no secret, unless NoEcho says so.
-        let hidden = if parameter.reads_ssm { parameter.no_echo } else { is_secret(&passed) };
-        let passed = hide(passed, hidden);
-        let resolved = match passed.as_text().filter(|_| parameter.reads_ssm) {
-            Some(name) => self.ssm_value(name, resolved),
-            None => resolved,
+        let passed = if parameter.reads_ssm && !parameter.no_echo {
+            secrets.conceal(&place.address, passed)
+        } else {
+            hide(passed.clone(), is_secret(&passed))
         };
-        let hidden = is_secret(&resolved) || passed.sensitive;
-        let resolved = hide(resolved, hidden);
+        let resolved = match passed.as_text().filter(|_| parameter.reads_ssm) {
+            _ if is_secret(&resolved) => secrets.hide(resolved),
+            _ if passed.sensitive => resolved.concealed(),
+            Some(name) => secrets.conceal(&place.address, self.ssm_value(name, resolved)),
+            None => hide(resolved, false),
+        };
         Binding { passed, resolved, reads_ssm: parameter.reads_ssm, is_list: parameter.is_list }
     }
 
     /// A saved plan must not approve an SSM value that its reviewer could not see.
     pub fn relies_on_no_value(&self, name: &Value, state: &str) {
-        self.relies_on(format!("SSM {name}"), &Value::text(state), None);
+        self.relies_on(&format!("SSM {name}"), &Value::text(state), None);
     }
 
     fn without_value(&self, place: &Place, name: &str) -> Value {
@@ -305,20 +330,22 @@ impl Walk<'_> {
             return;
         }
         let shown = |value: &Value, other: &Value| {
-            if other.sensitive { value.clone().concealed() } else { value.clone() }.to_string()
+            if other.is_hidden() { value.clone().concealed() } else { value.clone() }.to_string()
         };
         let default = parameter.default.as_deref().map(|text| {
             let (secrets, value) = (self.around.secrets, Value::text(text));
-            let hidden = !parameter.reads_ssm
-                && secrets.hides_value(&self.desired.id, parameter.name, &value);
-            if hidden { value.concealed() } else { secrets.conceal(parameter.name, value) }
+            match parameter.name {
+                name if parameter.reads_ssm => secrets.conceal(name, value),
+                name if secrets.hides_value(&self.desired.id, name, &value) => secrets.hide(value),
+                name => secrets.conceal_free_form(name, name, value),
+            }
         });
         let is_resolved = parameter.reads_ssm && !parameter.is_bootstrap_check;
         self.ledger().plan.parameters.push(ParameterPlan {
             name: parameter.name.to_owned(),
             choice,
             before: old.map(|old| shown(&old.passed, &new.passed)),
-            after: Some(new.passed.to_string()),
+            after: Some(shown(&new.passed, old.map_or(&new.passed, |old| &old.passed))),
             default: default.map(|default| shown(&default, &new.passed)),
             resolved_before: old
                 .filter(|old| is_resolved && old.reads_ssm)

@@ -129,28 +129,38 @@ impl Resolver<'_> {
                     walk.ledger().has_doubtful_reference = true;
                     return before;
                 }
-                let label = format!("SSM {name}");
-                let after = Value::unknown(format!("{label} now"), label, Nature::Opaque);
-                return after.clone().because(&ssm_causes(name, &before, &after, &stored));
+                let label = walk.unsecret(&format!("SSM {name}"));
+                let after = Value::unknown(format!("SSM {name} now"), label, Nature::Opaque);
+                return after.clone().because(&ssm_causes(
+                    &walk.unsecret(name),
+                    &before,
+                    &after,
+                    &stored,
+                ));
             }
             Stored::Unread => return before,
         };
         // A SecureString's value is unknown, and its version still pins it.
-        let pinned =
-            if secure && version.is_some() { Value::text(name).concealed() } else { after.clone() };
-        walk.relies_on(format!("SSM {name}"), &pinned, version);
+        let pin = |version| Value::text(format!("{name}, version {version}")).concealed();
+        let pinned = version.filter(|_| secure).map_or_else(|| after.clone(), pin);
+        walk.relies_on(&format!("SSM {name}"), &pinned, version);
         if compare(&before, &after) == Comparison::Equal {
             return after;
         }
         if walk.rereads_references {
-            return after.clone().because(&ssm_causes(name, &before, &after, &stored));
+            return after.clone().because(&ssm_causes(
+                &walk.unsecret(name),
+                &before,
+                &after,
+                &stored,
+            ));
         }
         let current =
             walk.around.facts.ssm(walk.env(), name).and_then(|fact| fact.as_ref().ok()?.as_ref());
         let version = version.or(current.map(|parameter| parameter.version + 1)).unwrap_or(1);
         let pending = Obstacle::Pending {
             address: self.address.to_owned(),
-            name: name.to_owned(),
+            name: walk.unsecret(name),
             version,
             secure,
         };
@@ -192,7 +202,7 @@ impl Resolver<'_> {
             || {
                 Value::unknown(
                     format!("SSM {name} as deployed"),
-                    format!("SSM {name}"),
+                    self.walk.unsecret(&format!("SSM {name}")),
                     Nature::Opaque,
                 )
             },

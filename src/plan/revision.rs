@@ -199,10 +199,17 @@ impl Walk<'_> {
             let named = self
                 .around
                 .secrets
-                .conceal(&pair.new.address, Value::map([(name.to_owned(), value)]))
+                .conceal_properties(
+                    &pair.new.address,
+                    &pair.new.resource_type,
+                    Value::map([(name.to_owned(), value)]),
+                )
                 .get(name)
                 .clone();
-            if before.value.holds_sensitive() || after.value.holds_sensitive() {
+            // The change set's values do not tell which inputs they were built from.
+            let is_secret =
+                |it: &Value| it.holds_sensitive() || (it.holds_masked() && !named.holds_masked());
+            if is_secret(before.value) || is_secret(after.value) {
                 named.concealed()
             } else {
                 named

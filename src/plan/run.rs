@@ -6,10 +6,12 @@ use super::effects::Effects;
 use super::exports::Withdrawals;
 use super::facts::{Facts, Needs};
 use super::request::Request;
+use super::secrecy::known_secrets;
 use super::snapshot::Snapshot;
 use super::stack::{self, Prediction};
 use super::walk::Surroundings;
 use crate::error::Result;
+use crate::template::conceal::Concealer;
 use crate::template::secrets::Secrets;
 
 #[derive(Default)]
@@ -26,8 +28,23 @@ pub struct Forecast {
 }
 
 pub fn predict(request: &Request, snapshot: &Snapshot) -> Result<Forecast> {
-    let mut forecast =
-        Forecast { secrets: known_secrets(request, snapshot), ..Forecast::default() };
+    let known = known_secrets(request, snapshot);
+    let forecast = predict_knowing(request, snapshot, &known)?;
+    let mut plans = forecast.predictions.iter().map(|prediction| &prediction.plan);
+    let shows_a_secret = forecast.needs.is_empty()
+        && forecast.secrets.count() > known.count()
+        && plans.any(|plan| plan.shows_any(&forecast.secrets));
+    if !shows_a_secret {
+        return Ok(forecast);
+    }
+    let secrets = forecast.secrets.clone();
+    drop(forecast);
+    predict_knowing(request, snapshot, &secrets)
+}
+
+fn predict_knowing(request: &Request, snapshot: &Snapshot, known: &Secrets) -> Result<Forecast> {
+    let mut forecast = Forecast { secrets: known.clone(), ..Forecast::default() };
+    let concealer = Concealer::new(known);
     let mut earlier = Effects::default();
     let mut withdrawals = Vec::new();
     for (position, desired) in request.stacks.iter().enumerate() {
@@ -35,20 +52,20 @@ pub fn predict(request: &Request, snapshot: &Snapshot) -> Result<Forecast> {
         let around = Surroundings {
             facts: &facts,
             earlier: &earlier,
-            secrets: &forecast.secrets,
+            secrets: &concealer,
             refreshes: &request.refreshes,
             baseline: None,
         };
         let (prediction, effects) =
             stack::predict(desired, around, request.change_sets.get(&desired.id), request.destroy)?;
         forecast.add_needs(facts.into_needs());
-        let sides = prediction.plan.changes.iter().flat_map(|it| it.before.iter().chain(&it.after));
-        forecast.secrets.remember_for_messages(sides.map(|resource| &resource.properties));
+        forecast.secrets.remember_for_messages(prediction.plan.values_in_play());
         forecast.predictions.push(prediction);
         withdrawals.push(Withdrawals::of(&effects));
         effects.remember_secrets(&mut forecast.secrets);
         earlier.extend(effects);
     }
+    forecast.secrets.remember_met(concealer.into_found());
     if !forecast.needs.is_empty() {
         // What follows from a placeholder is not worth a request.
         forecast.details.clear();
@@ -58,7 +75,7 @@ pub fn predict(request: &Request, snapshot: &Snapshot) -> Result<Forecast> {
         withdrawals.iter().enumerate().filter(|(_, withdrawn)| !withdrawn.is_empty())
     {
         let facts = Facts::new(Some(snapshot), position);
-        let obstacles = withdrawn.obstacles(position, request, &forecast.predictions, &facts);
+        let obstacles = withdrawn.obstacles(position, request, &forecast, &facts);
         forecast.predictions[position].plan.obstacles.extend(obstacles);
         forecast.add_needs(facts.into_needs());
         forecast.wants_siblings = request.siblings.is_none();
@@ -72,43 +89,6 @@ impl Forecast {
         self.needs.extend(needs);
         self.details.extend(details);
     }
-}
-
-/// Secret inputs are also masked by their text, since a transform or an error can repeat it anywhere.
-fn known_secrets(request: &Request, snapshot: &Snapshot) -> Secrets {
-    let named = &request.secrets;
-    let mut secrets = named.clone();
-    for ((_, name), parameter) in &snapshot.ssm {
-        if let Some(text) = parameter
-            .iter()
-            .flatten()
-            .find_map(|parameter| parameter.value.as_ref())
-            .filter(|_| named.is_secret_name(name))
-        {
-            secrets.remember(text);
-        }
-    }
-    for stack in &request.stacks {
-        for parameter in stack
-            .template
-            .parameters()
-            .filter(|parameter| parameter.no_echo || named.hides(&stack.id, parameter.name))
-        {
-            let default = parameter.default.as_ref().filter(|_| parameter.no_echo);
-            let texts = stack.parameters.get(parameter.name).into_iter().chain(default);
-            texts.filter(|_| !parameter.reads_ssm).for_each(|text| secrets.remember(text));
-        }
-    }
-    for stack in snapshot.stacks.values().flatten() {
-        let is_secret =
-            |key: &str, ssm_name: &str| named.is_secret_name(key) || named.is_secret_name(ssm_name);
-        let parameters =
-            stack.parameters.iter().filter(|(key, parameter)| is_secret(key, &parameter.value));
-        parameters
-            .filter_map(|(_, parameter)| parameter.resolved.as_ref())
-            .for_each(|text| secrets.remember(text));
-    }
-    secrets
 }
 
 /// Says once in a run which Secrets Manager references were not checked.

@@ -12,6 +12,7 @@ use super::walk::{Place, Side, Walk};
 use crate::template::cause::{Cause, Chain, ResourceEvent, through};
 use crate::template::evaluate::{Evaluator, Scope};
 use crate::template::model::resource_type;
+use crate::template::secrets::is_listed_key;
 use crate::template::spec::{self, Attribute};
 use crate::template::value::{Kind, Nature, Value};
 
@@ -106,15 +107,18 @@ impl StackScope<'_> {
             .flatten()
             .filter(|(key, _)| !key.starts_with("aws:"));
         let metadata: Vec<_> = metadata.map(|(key, field)| (key.clone(), value(field))).collect();
+        secrets.trust(logical_id);
+        let conceal =
+            |value| secrets.conceal_properties(&address, resource_type(declaration), value);
         let mut resource = Resource {
             logical_id: logical_id.to_owned(),
             resource_type: resource_type(declaration).to_owned(),
             nested_in: self.place.nested_in(),
-            properties: secrets.conceal(&address, properties),
+            properties: conceal(properties),
             metadata: if metadata.is_empty() {
                 Value::default()
             } else {
-                secrets.conceal(&address, Value::map(metadata))
+                conceal(Value::map(metadata))
             },
             deletion_policy: value(&declaration["DeletionPolicy"]),
             update_replace_policy: value(&declaration["UpdateReplacePolicy"]),
@@ -123,7 +127,7 @@ impl StackScope<'_> {
         };
         if resource.resource_type == "AWS::SSM::Parameter" && self.is_named_like_a_secret(&resource)
         {
-            conceal_property(&mut resource, "Value", |value| Some(value.clone().concealed()));
+            conceal_property(&mut resource, "Value", |value| Some(secrets.hide(value.clone())));
         }
         resource.reference = self.reference_to(&resource, None, physical_id);
         resource
@@ -205,11 +209,20 @@ impl StackScope<'_> {
             }
         };
         let secrets = self.walk.around.secrets;
-        let is_secret = custom_name.sensitive
-            || attribute.is_some_and(|name| secrets.hides(&resource.address, name))
-            || known.is_some_and(|known| secrets.occur_in(known));
-        // An unknown shows only its label, and a diff of labels helps more than a mask.
-        if is_secret && value.is_known() { value.concealed() } else { value }
+        let is_named_secret = attribute
+            .is_some_and(|name| !is_listed_key(name) && secrets.hides(&resource.address, name));
+        match value.as_text() {
+            // An unknown shows only its label, and a diff of labels helps more than a mask.
+            None => value,
+            Some(_) if is_named_secret => secrets.hide(value),
+            Some(_) if custom_name.sensitive => value.concealed(),
+            Some(id) => {
+                if attribute.is_none() || !spec::is_custom(&resource.resource_type) {
+                    secrets.trust(id);
+                }
+                value.masking(secrets.occurrences(id))
+            }
+        }
     }
 
     fn short_address<'r>(&self, resource: &'r Resource) -> &'r str {
@@ -222,7 +235,10 @@ impl StackScope<'_> {
 
     fn is_named_like_a_secret(&self, resource: &Resource) -> bool {
         let construct = resource.address.rsplit('/').next().unwrap_or_default();
-        self.walk.around.secrets.is_secret_name(construct)
+        let name = resource.properties.get("Name").as_text();
+        name.into_iter()
+            .chain([construct])
+            .any(|name| self.walk.around.secrets.is_secret_name(name))
     }
 
     fn pseudo_parameter(&self, name: &str) -> Option<Value> {
@@ -297,6 +313,13 @@ impl Scope for StackScope<'_> {
 
     fn stack_output(&self, source: &Value) -> Value {
         self.walk.stack_output(self.place, self.side, source)
+    }
+
+    fn mapped(&self, keys: [&str; 3], entry: Value) -> Value {
+        let secrets = self.walk.around.secrets;
+        let is_secret =
+            keys.iter().any(|key| secrets.hides_value(&self.place.address, key, &entry));
+        if is_secret { secrets.hide(entry) } else { entry }
     }
 
     fn earlier_condition(&self, name: &str) -> Option<&Value> {

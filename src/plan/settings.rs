@@ -2,18 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use super::basis::{AS_DEPLOYED, Basis};
 use super::model::{Setting, SettingChange};
 use super::request::DesiredStack;
 use super::snapshot::DeployedStack;
 use crate::template::compare::compare;
+use crate::template::conceal::Concealer;
 use crate::template::model::Template;
-use crate::template::secrets::Secrets;
 use crate::template::value::Value;
 
 pub fn of_stack(
     desired: &DesiredStack,
     deployed: &DeployedStack,
-    secrets: &Secrets,
+    secrets: &Concealer,
 ) -> Vec<SettingChange> {
     let text =
         |text: Option<&String>| text.map(|text| Value::text(text.as_str())).unwrap_or_default();
@@ -55,11 +56,12 @@ pub fn of_stack(
     changes
 }
 
-pub fn of_template(old: &Template, new: &Template) -> Vec<SettingChange> {
+pub fn of_template(old: &Template, new: &Template, secrets: &Concealer) -> Vec<SettingChange> {
     let compare_section = |(setting, name): (Setting, &str)| {
         let section =
             |template: &Template| template.root.get(name).map(Value::literal).unwrap_or_default();
-        let (before, after) = (section(old), section(new));
+        let (before, after) =
+            (secrets.conceal("", section(old)), secrets.conceal("", section(new)));
         compare(&before, &after).may_differ().then(|| change(setting, &before, &after))
     };
     [(Setting::Description, "Description"), (Setting::Transform, "Transform")]
@@ -68,23 +70,22 @@ pub fn of_template(old: &Template, new: &Template) -> Vec<SettingChange> {
         .collect()
 }
 
-/// The settings as a saved plan holds to them.
-pub fn basis(desired: &DesiredStack, secrets: &Secrets) -> Vec<(String, Option<String>)> {
+/// Records the settings that a saved plan holds to.
+pub fn rely_on(basis: &mut Basis, desired: &DesiredStack, secrets: &Concealer) {
     let tags = Value::map(
         desired.tags.iter().map(|(key, value)| (key.clone(), Value::text(value.as_str()))),
     );
+    basis.rely_on("tags".to_owned(), &secrets.conceal(&desired.id, tags), None);
     let list = |arns: &Option<Vec<String>>| {
-        arns.as_ref().map_or("as deployed".to_owned(), |arns| listed(arns).unwrap_or_default())
+        arns.as_ref().map_or(AS_DEPLOYED.to_owned(), |arns| listed(arns).unwrap_or_default())
     };
-    [
+    let settings = [
         ("template", desired.template.digest().to_owned()),
-        ("tags", secrets.conceal(&desired.id, tags).to_string()),
         ("termination protection", desired.termination_protection.to_string()),
         ("notification ARNs", list(&desired.notification_arns)),
         ("rollback triggers", list(&desired.rollback_triggers)),
-    ]
-    .map(|(name, value)| (name.to_owned(), Some(value)))
-    .into()
+    ];
+    basis.desired.extend(settings.map(|(name, value)| (name.to_owned(), Some(value))));
 }
 
 fn listed(arns: &[String]) -> Option<String> {

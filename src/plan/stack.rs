@@ -14,6 +14,7 @@ use super::witness::Witness;
 use super::{security, settings};
 use crate::error::Result;
 use crate::template::compare::compare;
+use crate::template::secrets::Secrets;
 use crate::template::value::Value;
 
 /// How many cleared alarms a note names.
@@ -186,7 +187,7 @@ impl Planner<'_> {
         }
         let original = updated.and_then(|stack| around.facts.template(&stack.arn, Stage::Original));
         if let Some(old) = original.or(around.baseline.map(|baseline| &baseline.template)) {
-            changed_settings.extend(settings::of_template(old, &desired.template));
+            changed_settings.extend(settings::of_template(old, &desired.template, around.secrets));
         }
         let mut ledger = walk.finish();
         ledger.wants_processed |= is_expanded;
@@ -230,7 +231,7 @@ impl Planner<'_> {
         plan.status = self.stack.as_ref().map(|stack| stack.status.clone());
         plan.change_set = matches!(outcome, Some(Outcome::Ready | Outcome::Empty));
         if !destroy {
-            plan.basis.desired.extend(settings::basis(desired, self.around.secrets));
+            settings::rely_on(&mut plan.basis, desired, self.around.secrets);
         }
         plan.security = if destroy { Vec::new() } else { security::changes(&plan) };
         if matches!(plan.action, StackAction::Create | StackAction::Update) {
@@ -251,7 +252,7 @@ impl Planner<'_> {
         plan.obstacles.extend(status_obstacle);
         self.add_obstacles(&mut plan, &ledger);
         let outputs = ledger.effects.outputs.values().flatten();
-        let sensitive_outputs = outputs.filter(|(_, output)| output.after.holds_sensitive());
+        let sensitive_outputs = outputs.filter(|(_, output)| output.after.holds_masked());
         let prediction = Prediction {
             sensitive_outputs: sensitive_outputs.map(|(name, _)| name.clone()).collect(),
             plan,
@@ -302,13 +303,9 @@ impl Planner<'_> {
         if let Some(Outcome::Failed { reason, details }) =
             self.change_set.map(|change_set| &change_set.outcome)
         {
-            let mut secrets = secrets.clone();
-            let resources = plan
-                .changes
-                .iter()
-                .flat_map(|change| change.before.iter().chain(&change.after))
-                .chain(&plan.kept);
-            resources.for_each(|resource| secrets.remember_marked(&resource.properties));
+            let mut secrets = Secrets::clone(secrets);
+            let kept = plan.kept.iter().map(|resource| &resource.properties);
+            secrets.remember_for_messages(plan.values_in_play().chain(kept));
             let details = details.iter().map(|detail| secrets.scrub(detail)).collect();
             plan.obstacles
                 .push(Obstacle::ChangeSetFailed { reason: secrets.scrub(reason), details });

@@ -12,7 +12,7 @@ use super::model::{Obstacle, StackPlan};
 use super::request::{DesiredStack, Refresh};
 use super::snapshot::{DeployedStack, Env};
 use crate::template::cause::{Cause, Chain};
-use crate::template::secrets::{MASK, Secrets};
+use crate::template::conceal::Concealer;
 use crate::template::value::Value;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub enum Side {
 pub struct Surroundings<'a> {
     pub facts: &'a Facts<'a>,
     pub earlier: &'a Effects,
-    pub secrets: &'a Secrets,
+    pub secrets: &'a Concealer<'a>,
     pub refreshes: &'a [Refresh],
     /// Offline, what stands in for the deployed stack.
     pub baseline: Option<&'a DesiredStack>,
@@ -126,7 +126,15 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn obstacle(&self, obstacle: Obstacle) {
+    pub fn obstacle(&self, mut obstacle: Obstacle) {
+        if let Obstacle::SsmMissing { name, .. }
+        | Obstacle::SsmSecure { name, .. }
+        | Obstacle::ImportMissing { export: name }
+        | Obstacle::OutputMissing { output: name, .. }
+        | Obstacle::Unverified { what: name, .. } = &mut obstacle
+        {
+            *name = self.unsecret(name);
+        }
         let obstacles = &mut self.ledger().plan.obstacles;
         if !obstacles.contains(&obstacle) {
             obstacles.push(obstacle);
@@ -149,15 +157,14 @@ impl<'a> Walk<'a> {
         self.obstacle(Obstacle::Unverified { address, what, why, may_hide_loss });
     }
 
-    /// Records an input that a saved plan holds to. A sensitive one counts by its version.
-    pub fn relies_on(&self, name: String, value: &Value, version: Option<i64>) {
-        let fingerprint = match version {
-            _ if !value.is_known() => None,
-            _ if !value.holds_sensitive() => Some(value.to_string()),
-            Some(version) => Some(format!("{MASK}, version {version}")),
-            None => None,
-        };
-        self.ledger().plan.basis.desired.insert(name, fingerprint);
+    /// Records an input that a saved plan holds to.
+    pub fn relies_on(&self, name: &str, value: &Value, version: Option<i64>) {
+        self.ledger().plan.basis.rely_on(self.unsecret(name), value, version);
+    }
+
+    /// A name can be built from a secret too.
+    pub fn unsecret(&self, name: &str) -> String {
+        Value::text(name).masking(self.around.secrets.occurrences(name)).to_string()
     }
 
     /// Why a resource's text differs: refreshed lookups, or else an edit.
@@ -230,5 +237,5 @@ pub fn address(path: Option<&str>, stack: &str, logical_id: &str) -> String {
 
 /// A value's text for a cause or a parameter's line: nothing if it is secret, absent or unknown.
 pub fn if_showable(value: &Value) -> Option<String> {
-    (!value.is_absent() && value.is_known() && !value.holds_sensitive()).then(|| value.to_string())
+    (!value.is_absent() && value.is_known() && !value.holds_masked()).then(|| value.to_string())
 }

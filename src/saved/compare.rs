@@ -4,13 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value as Json;
 
-use super::resemble::{resembles, text};
+use super::inputs;
+use super::resemble::{fills_masks, resembles, text};
 use crate::plan::model::{Action, Change, Fate, PropertyChange, StackAction, StackPlan};
 use crate::report::{brief, plain};
+use crate::template::secrets::MASK;
 
 /// The inputs that moved, and the changes that are new or worse, one printable line each.
 pub fn unapproved(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
-    let of_stack = [inputs, action, settings, outputs]
+    let of_stack = [inputs::moved, action, settings, outputs]
         .into_iter()
         .flat_map(|compare| compare(approved, fresh))
         .map(|line| format!("{}: {line}", fresh.id));
@@ -26,25 +28,6 @@ fn identity(change: &Change) -> (Option<&str>, &str, &str) {
     (change.nested_in.as_deref(), &change.logical_id, &change.resource_type)
 }
 
-fn inputs(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
-    let (then, now) = (&approved.basis.desired, &fresh.basis.desired);
-    let moved = then.iter().filter_map(|(name, then)| {
-        let (then, now) = (then.as_ref()?, now.get(name).filter(|now| *now != then)?);
-        let [then, now] = brief(then, now.as_deref().unwrap_or("known after deploy"));
-        Some(format!("{name} was {then}, and is now {now}"))
-    });
-    let mut lines: Vec<_> = moved.collect();
-    // With all else equal, an input comes or goes only because its name, or the condition that
-    // it stands under, was known after deploy.
-    if !lines.is_empty() {
-        let added = now.keys().filter(|name| !then.contains_key(*name));
-        lines.extend(added.map(|name| format!("{name} was not part of the reviewed plan")));
-        let dropped = then.keys().filter(|name| !now.contains_key(*name));
-        lines.extend(dropped.map(|name| format!("{name} is no longer used")));
-    }
-    lines
-}
-
 fn action(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
     let event = match fresh.action {
         StackAction::Delete if approved.action != StackAction::Delete => "deleted",
@@ -58,7 +41,13 @@ fn action(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
 fn settings(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
     let new = fresh.settings.iter().filter(|now| {
         !(approved.settings.iter()).any(|then| {
-            (then.setting, &then.key, &then.after) == (now.setting, &now.key, &now.after)
+            (then.setting, &then.key) == (now.setting, &now.key)
+                && (then.after == now.after
+                    || then
+                        .after
+                        .as_ref()
+                        .zip(now.after.as_ref())
+                        .is_some_and(|(then, now)| fills_masks(now, then)))
         })
     });
     new.map(|now| {
@@ -139,6 +128,10 @@ fn properties(then: &Change, now: &Change) -> Vec<String> {
         }
         let after = now.after.as_ref().map(text);
         Some(match (same.and_then(|then| then.after.as_ref()), after) {
+            // An earlier release may have saved in the clear what is masked now.
+            (Some(_), Some(after)) if after.contains(MASK) => {
+                format!("{} would now become another value, which is masked", now.path)
+            }
             (Some(then), Some(after)) => {
                 let [then, after] = brief(&text(then), &after);
                 format!("{} was to become {then}, and would now become {after}", now.path)
@@ -160,9 +153,15 @@ fn accounts_for(then: &PropertyChange, now: &PropertyChange, contradicted: bool)
         inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     };
     let (old, new) = (list(&then.path), list(&now.path));
-    let open = then.known_after_deploy || !then.certain;
+    // A text that is masked as a whole does not show which of its parts change.
+    let is_masked = |change: &PropertyChange| change.after.as_ref().is_some_and(|it| it == MASK);
+    let open = then.known_after_deploy
+        || !then.certain
+        || (old != new && (is_masked(then) || is_masked(now)));
     (open && !contradicted && (within(old, new) || within(new, old)))
-        || (old == new && then.before == now.before && resembles(&then.after, &now.after))
+        || (old == new
+            && resembles(&then.before, &now.before)
+            && resembles(&then.after, &now.after))
 }
 
 fn outcome(after: Option<&str>) -> String {

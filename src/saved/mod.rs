@@ -1,6 +1,8 @@
 //! A plan that was saved for review, and whether a deploy still is what it showed. No I/O.
 
+mod bind;
 mod compare;
+mod inputs;
 mod resemble;
 #[cfg(test)]
 mod tests;
@@ -9,7 +11,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Deserialize;
 
+pub use bind::bind;
 pub use compare::unapproved;
+pub use inputs::has_same_inputs;
 
 use crate::error::{Error, Result};
 use crate::plan::model::{ContextDecision, ContextState, StackAction, StackPlan};
@@ -71,7 +75,20 @@ impl SavedPlan {
 
     /// Whether it answers this finding. It never answers one that is denied, or was when reviewed.
     pub fn approves(&self, judged: &Judged) -> bool {
-        judged.verdict != Verdict::Deny && self.findings.get(&key(&judged.finding)) == Some(&true)
+        judged.verdict != Verdict::Deny && self.answer(&judged.finding) == Some(true)
+    }
+
+    /// `None` if it was not reviewed. Its reason may have been saved with fewer masks.
+    fn answer(&self, finding: &Finding) -> Option<bool> {
+        let now = key(finding);
+        let is_unmasked = |then: &FindingKey| {
+            then.0 == now.0
+                && then.1[..4] == now.1[..4]
+                && resemble::fills_masks(&now.1[4], &then.1[4])
+        };
+        let unmasked =
+            || self.findings.iter().find(|(then, _)| is_unmasked(then)).map(|(_, it)| it);
+        self.findings.get(&now).or_else(unmasked).copied()
     }
 
     /// The context keys whose live value it was made with.
@@ -103,7 +120,7 @@ impl SavedPlan {
         for Judged { finding, .. } in
             fresh.findings.iter().filter(|judged| judged.verdict >= Verdict::Ask)
         {
-            if !self.findings.contains_key(&key(finding)) {
+            if self.answer(finding).is_none() {
                 lines.push(format!(
                     "{}: new finding {}: {}",
                     finding.address, finding.code, finding.message
@@ -141,7 +158,7 @@ fn stack_differences(reviewed: &StackPlan, fresh: &StackPlan) -> Vec<String> {
         let (then, now) = (&reviewed.basis.deployed, &fresh.basis.deployed);
         for address in then.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
             let event = match (then.get(address), now.get(address)) {
-                (then, now) if then == now => continue,
+                _ if inputs::is_as_deployed(reviewed, fresh, address) => continue,
                 (None, _) => "created",
                 (_, None) => "deleted",
                 _ => "deployed again",

@@ -35,19 +35,26 @@ pub fn text(value: &Json) -> String {
     value.as_str().map_or_else(|| value.to_string(), Into::into)
 }
 
+/// Whether `text` is `pattern` with something in the place of each mask.
+pub fn fills_masks(pattern: &str, text: &str) -> bool {
+    has_parts(text, &pattern.split(MASK).collect::<Vec<_>>())
+}
+
 fn stands_for(pattern: &str, text: &str) -> bool {
-    if pattern == MASK {
-        return true;
-    }
     let mut parts = pattern.split("${");
-    let Some(mut rest) = parts.next().and_then(|start| text.strip_prefix(start)) else {
-        return false;
+    let start = parts.next();
+    let rest = parts.map(|part| Some(part.split_once('}')?.1));
+    let known: Option<Vec<_>> = std::iter::once(start).chain(rest).collect();
+    let unmasked = |known: Vec<&str>| {
+        has_parts(text, &known.iter().flat_map(|it| it.split(MASK)).collect::<Vec<_>>())
     };
-    let known: Option<Vec<_>> = parts.map(|part| Some(part.split_once('}')?.1)).collect();
-    let Some((end, middle)) = known.as_deref().and_then(<[_]>::split_last) else { return false };
-    for part in middle {
-        let Some((_, after)) = rest.split_once(part) else { return false };
-        rest = after;
-    }
-    rest.ends_with(end)
+    known.is_some_and(unmasked) || fills_masks(pattern, text)
+}
+
+/// Whether `text` is these parts, with anything between them.
+fn has_parts(text: &str, parts: &[&str]) -> bool {
+    let [start, middle @ .., end] = parts else { return parts == [text] };
+    let rest = text.strip_prefix(start);
+    let rest = middle.iter().fold(rest, |rest, part| Some(rest?.split_once(part)?.1));
+    rest.is_some_and(|rest| rest.ends_with(end))
 }

@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::resemble::resembles;
 use super::*;
+use crate::plan::fixture::{World, env};
 use crate::plan::model::{Action, Fate};
 use crate::report::tests::{SAMPLE, sample};
 
@@ -211,4 +212,60 @@ fn the_known_parts_of_a_value_must_agree() {
     assert!(!alike(json!("${open"), json!("other")));
     assert!(!alike(json!({"A": "1"}), json!({"A": "1", "B": "2"})));
     assert!(!resembles(&None, &Some(json!("a"))));
+}
+
+/// A stack that is deployed with one secret, is to get another, and imports a third.
+fn with_secrets(deployed: &str, given: &str, imported: &str) -> Review {
+    let tags = json!([{"Key": "a", "Value": {"Ref": "Token"}}, {"Key": "b", "Value": {"Fn::ImportValue": "api-key"}}]);
+    let template = |default: &str| {
+        json!({
+            "Parameters": {"Token": {"Type": "String", "Default": default}},
+            "Resources": {"Topic": {"Type": "AWS::SNS::Topic", "Properties": {"Tags": tags}}},
+        })
+    };
+    let mut world = World::default();
+    let stack = world.deploy("App", template("none"));
+    stack.parameters.get_mut("Token").unwrap().value = deployed.into();
+    world.want("App", template("none")).parameters.insert("Token".into(), given.into());
+    world.snapshot.exports.insert(env(), Ok([("api-key".into(), imported.into())].into()));
+    Review { plan: world.plan(), ..Review::default() }
+}
+
+#[test]
+fn masked_inputs_are_bound_in_a_file_and_within_a_run() {
+    let mut reviewed = with_secrets("canary-a", "canary-b", "canary-c");
+    bind(&mut reviewed.plan, &[7; 16]);
+    let file = crate::report::json(&reviewed);
+    assert!(!format!("{file}{reviewed:?}").contains("canary"));
+    let saved = SavedPlan::parse(&file).unwrap();
+    assert_eq!(saved.differences(&with_secrets("canary-a", "canary-b", "canary-c")), NONE);
+    assert_eq!(
+        saved.differences(&with_secrets("canary-x", "canary-b", "canary-c")),
+        ["App: the stack was deployed again after the review"]
+    );
+    let moved = with_secrets("canary-a", "canary-x", "canary-y");
+    let expected = ["import api-key", "parameter Token"]
+        .map(|it| format!("App: {it} has another value, which is masked"));
+    assert_eq!(saved.differences(&moved), expected);
+    let approved = with_secrets("canary-a", "canary-b", "canary-c");
+    assert_eq!(unapproved(&approved.plan.stacks[0], &moved.plan.stacks[0]), expected);
+}
+
+#[test]
+fn only_a_salted_hash_depends_on_a_masked_value() {
+    let basis = |secret: &str, salt: u8| {
+        let mut plan = with_secrets(secret, secret, secret).plan;
+        bind(&mut plan, &[salt; 16]);
+        plan.stacks.remove(0).basis
+    };
+    let (one, salted, other) = (basis("canary-a", 1), basis("canary-a", 2), basis("canary-b", 1));
+    assert_eq!((&one.desired, &one.deployed), (&other.desired, &other.deployed));
+    let hash = |hashes: &std::collections::BTreeMap<String, String>, name: &str| {
+        hashes[name].rsplit(':').next().unwrap().to_owned()
+    };
+    assert_ne!(hash(&one.deployed_hashes, "App"), hash(&salted.deployed_hashes, "App"));
+    assert_ne!(
+        hash(&one.desired_hashes, "parameter Token"),
+        hash(&one.desired_hashes, "import api-key")
+    );
 }

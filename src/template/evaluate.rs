@@ -29,6 +29,10 @@ pub trait Scope {
     fn import(&self, name: &Value) -> Value;
     /// `source` is the map that `Fn::GetStackOutput` takes.
     fn stack_output(&self, source: &Value) -> Value;
+    /// An entry of a mapping, hidden if one of the keys that lead to it names a secret.
+    fn mapped(&self, _keys: [&str; 3], entry: Value) -> Value {
+        entry
+    }
     /// The deployed value of a condition, to tell whether it moved.
     fn earlier_condition(&self, name: &str) -> Option<&Value>;
 }
@@ -226,7 +230,8 @@ impl<'a> Evaluator<'a> {
         {
             let entry = mapping.get(outer).and_then(|entries| entries.get(inner));
             if let Some(found) = entry.map(Value::literal).or(fallback.clone()) {
-                return found.built_from(&keys);
+                let name = keys[0].as_text().unwrap_or_default();
+                return scope.mapped([name, outer, inner], found).built_from(&keys);
             }
         }
         // An edit to the mapping may change the answer, so the mapping is part of its identity.

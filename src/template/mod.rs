@@ -7,6 +7,7 @@ pub mod evaluate;
 pub mod fields;
 pub mod functions;
 mod json_text;
+pub mod mask;
 pub mod model;
 mod order;
 pub mod parameter;

@@ -1,16 +1,33 @@
 //! Which values are never shown: by what they are called, or by their text once it is known.
 
+mod assignments;
+#[cfg(test)]
+mod corpus;
+mod harmless;
 mod names;
+mod places;
+mod shapes;
 #[cfg(test)]
 mod tests;
+mod texts;
 
-use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Range;
 
 use globset::GlobSet;
+use serde_json::Value as Json;
 
-pub use names::is_ssm_alias;
+pub use assignments::{is_reference, secrets as by_assignment};
+pub use harmless::doubtful;
+pub use names::{is_listed_key, is_ssm_alias};
+pub use places::{EVERY_PROPERTY, is_free_form};
+pub use shapes::secrets as by_shape;
+pub use texts::json_escaped;
+use texts::{Texts, spellings};
 
+use super::functions::encoded;
+use super::mask::{Spans, replaced};
+use super::value::Value;
 use crate::text::stands_alone;
 
 pub const MASK: &str = "(sensitive)";
@@ -30,11 +47,13 @@ const EVERYDAY_WORDS: &[&str] = &[
 pub struct Secrets {
     masks: GlobSet,
     /// Texts that are the secret wherever they turn up.
-    telling: BTreeSet<String>,
+    telling: Texts,
     /// Texts such as `admin`. Masking each occurrence would hide other values, and give this away.
-    everyday: BTreeSet<String>,
+    everyday: Texts,
     /// Values that a plan hides by their marks, and that a message could still repeat.
-    planned: BTreeSet<String>,
+    planned: Texts,
+    /// Whether the run sends or changes any of them.
+    is_in_play: bool,
 }
 
 impl Secrets {
@@ -54,66 +73,105 @@ impl Secrets {
         !self.masks.is_empty() && self.masks.is_match(address)
     }
 
-    pub fn has_masks(&self) -> bool {
-        !self.masks.is_empty()
+    pub fn hides(&self, address: &str, name: &str) -> bool {
+        // A key such as `token.actions.githubusercontent.com:sub` is a policy's condition key.
+        (!name.contains(':') && self.is_secret_name(name)) || self.masks_field(address, name)
     }
 
-    /// Whether no text is remembered, so that [`Self::scrub`] changes nothing.
+    pub fn masks_field(&self, address: &str, name: &str) -> bool {
+        !self.masks.is_empty()
+            && (self.is_masked(name) || self.is_masked(&format!("{address}/{name}")))
+    }
+
+    /// The policy's masks, with no text remembered.
+    pub fn afresh(&self) -> Self {
+        Self::new(self.masks.clone())
+    }
+
+    /// Whether the run sends or changes no secret, so that cdk's log has none to repeat.
     pub fn is_empty(&self) -> bool {
-        self.telling.is_empty() && self.everyday.is_empty() && self.planned.is_empty()
+        !self.is_in_play
     }
 
     /// Masks this text from now on. A key or a certificate is also known by each of its lines.
     pub fn remember(&mut self, text: &str) {
-        let is_truth = ["true", "false"].iter().any(|truth| text.eq_ignore_ascii_case(truth));
-        if text.trim().is_empty() || is_truth {
-            return;
+        if !is_void(text) {
+            self.is_in_play = true;
+            self.everyday.extend(is_everyday(text).then(|| text.to_owned()));
+            self.telling.extend(spellings(text));
         }
-        if is_everyday(text) { &mut self.everyday } else { &mut self.telling }.insert(text.into());
-        let lines = text.lines().map(str::trim).filter(|line| !is_everyday(line));
-        self.telling.extend(lines.map(str::to_owned));
     }
 
-    /// Masks all that `other` knows in messages alone, so that no plan changes by it.
-    pub fn absorb_for_messages(&mut self, other: Self) {
-        self.everyday.extend(other.everyday);
-        self.planned.extend(other.telling);
+    /// The same for texts that the run only reads, which leave [`Self::is_empty`] as it is.
+    pub fn remember_met(&mut self, texts: impl IntoIterator<Item = String>) {
+        for text in texts.into_iter().filter(|text| !is_everyday(text) && !is_void(text)) {
+            if !self.telling.contains(&text) {
+                self.telling.extend(spellings(&text));
+            }
+        }
+    }
+
+    /// Masks all that a value hides from now on.
+    pub fn remember_marked(&mut self, value: &Value) {
+        hidden_texts(value).iter().for_each(|text| self.remember(text));
+    }
+
+    /// Masks what these values hide in messages alone, such as a failed resource's event.
+    pub fn remember_for_messages<'a>(&mut self, values: impl IntoIterator<Item = &'a Value>) {
+        let mut marked = Self::default();
+        values.into_iter().for_each(|value| marked.remember_marked(value));
+        marked.planned = std::mem::take(&mut marked.telling);
+        self.absorb(&marked);
     }
 
     pub fn absorb(&mut self, other: &Self) {
-        self.planned.extend(other.planned.iter().cloned());
-        self.telling.extend(other.telling.iter().cloned());
-        self.everyday.extend(other.everyday.iter().cloned());
+        self.is_in_play |= other.is_in_play;
+        self.planned.absorb(&other.planned);
+        self.telling.absorb(&other.telling);
+        self.everyday.absorb(&other.everyday);
+    }
+
+    /// Grows with each text that [`Self::occur_in`] finds.
+    pub fn count(&self) -> usize {
+        self.telling.len()
     }
 
     pub fn occur_in(&self, text: &str) -> bool {
-        self.telling.iter().any(|secret| {
-            secret == text || (secret.len() >= SHORTEST_EMBEDDED && text.contains(secret))
-        })
+        !self.occurrences(text).is_empty()
+    }
+
+    pub fn occurrences(&self, text: &str) -> Spans {
+        self.telling.find(text).filter(|span| is_occurrence(text, span)).collect()
+    }
+
+    /// Masks the remembered secrets in a value that is already shown.
+    pub fn scrub_json(&self, json: &mut Json) {
+        match json {
+            Json::String(text) => *text = self.scrub(text),
+            Json::Array(items) => items.iter_mut().for_each(|item| self.scrub_json(item)),
+            Json::Object(fields) => fields.values_mut().for_each(|field| self.scrub_json(field)),
+            _ => {}
+        }
     }
 
     /// Whether a secret, or the start of one, ends this text.
     pub fn may_end(&self, text: &str) -> bool {
-        self.telling.iter().chain(&self.everyday).chain(&self.planned).any(|secret| {
-            (1..=secret.len()).any(|length| text.as_bytes().ends_with(&secret.as_bytes()[..length]))
+        let mut ends = text.char_indices().map(|(at, _)| &text[at..]);
+        ends.any(|end| {
+            [&self.telling, &self.everyday, &self.planned].iter().any(|it| it.has_start(end))
         })
     }
 
     /// Free text, such as an error from AWS, with every remembered secret masked.
     pub fn scrub(&self, text: &str) -> String {
-        let mut longest_first: Vec<_> =
-            self.telling.iter().chain(&self.everyday).chain(&self.planned).collect();
-        longest_first.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        longest_first.into_iter().fold(text.to_owned(), |text, secret| {
-            let is_everyday = self.everyday.contains(secret);
-            masked_where(&text, secret, |before, after| {
-                if is_everyday {
-                    is_cited(before, after)
-                } else {
-                    secret.len() >= SHORTEST_EMBEDDED || stands_alone(before, after)
-                }
-            })
-        })
+        let mut spans = self.occurrences(text);
+        spans.extend(self.planned.find(text).filter(|span| is_occurrence(text, span)));
+        spans.extend(
+            self.everyday
+                .find(text)
+                .filter(|span| is_cited(&text[..span.start], &text[span.end..])),
+        );
+        replaced(text, spans, |_| MASK.to_owned())
     }
 }
 
@@ -130,27 +188,32 @@ pub fn is_arn(text: &str) -> bool {
 
 fn is_everyday(text: &str) -> bool {
     let is_word = text.chars().all(char::is_alphabetic) || text.chars().all(char::is_numeric);
-    let is_region = matches!(text.split('-').collect::<Vec<_>>()[..],
-        [area, _, number] if area.len() == 2 && number.len() == 1);
     text.len() < SHORTEST_TELLING
         || (is_word && text.len() < SHORTEST_EMBEDDED)
         || EVERYDAY_WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
-        || is_region
+        || is_region(text)
         || is_arn(text)
 }
 
-fn masked_where(text: &str, secret: &str, applies: impl Fn(&str, &str) -> bool) -> String {
-    let mut masked = String::new();
-    let mut rest = 0;
-    for (start, _) in text.match_indices(secret) {
-        let end = start + secret.len();
-        if applies(&text[..start], &text[end..]) {
-            masked += &text[rest..start];
-            masked += MASK;
-            rest = end;
-        }
-    }
-    masked + &text[rest..]
+/// Readers of an output get what `Fn::Base64` gives, and not the text behind it.
+fn hidden_texts(value: &Value) -> Vec<String> {
+    let (encoded, mut texts) = (value.holds_masked().then(|| encoded(value)), Vec::new());
+    encoded.iter().flat_map(|encoded| [value, encoded]).for_each(|it| it.hidden_texts(&mut texts));
+    texts.into_iter().map(str::to_owned).collect()
+}
+
+fn is_region(text: &str) -> bool {
+    matches!(text.split('-').collect::<Vec<_>>()[..],
+        [area, _, number] if area.len() == 2 && number.len() == 1)
+}
+
+fn is_void(text: &str) -> bool {
+    text.trim().is_empty() || ["true", "false"].iter().any(|it| text.eq_ignore_ascii_case(it))
+}
+
+/// Whether a secret's text at this place is the secret, and no part of an unrelated word.
+pub fn is_occurrence(text: &str, span: &Range<usize>) -> bool {
+    span.len() >= SHORTEST_EMBEDDED || stands_alone(&text[..span.start], &text[span.end..])
 }
 
 /// As a message gives a value: in quotes or brackets, or as all that follows `=`.

@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 use super::cause::{Chain, add_chains};
 use super::compare::mangled;
 use super::fields::Fields;
+use super::mask::Mask;
 use super::secrets::MASK;
 
 #[derive(Clone, Default)]
@@ -16,6 +17,8 @@ pub struct Value {
     pub kind: Kind,
     /// Covers everything inside this value.
     pub sensitive: bool,
+    /// How a text reads, if parts of it are hidden.
+    pub mask: Option<Arc<Mask>>,
     /// The moved inputs that this node was built from. Empty on the deployed side.
     pub causes: Vec<Chain>,
 }
@@ -76,11 +79,12 @@ impl PartialEq for Unknown {
 
 impl Eq for Unknown {}
 
-static ABSENT: Value = Value { kind: Kind::Absent, sensitive: false, causes: Vec::new() };
+static ABSENT: Value =
+    Value { kind: Kind::Absent, sensitive: false, mask: None, causes: Vec::new() };
 
 impl From<Kind> for Value {
     fn from(kind: Kind) -> Self {
-        Self { kind, sensitive: false, causes: Vec::new() }
+        Self { kind, sensitive: false, mask: None, causes: Vec::new() }
     }
 }
 
@@ -122,7 +126,7 @@ impl Value {
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
         let mut causes = Vec::new();
         let items = items.into_iter().filter_map(|item| item.present(&mut causes)).collect();
-        Self { kind: Kind::List(items), sensitive: false, causes }
+        Self { kind: Kind::List(items), sensitive: false, mask: None, causes }
     }
 
     /// Drops absent fields, keeping the reason for their absence.
@@ -132,7 +136,7 @@ impl Value {
             .into_iter()
             .filter_map(|(key, field)| Some((key, field.present(&mut causes)?)))
             .collect();
-        Self { kind: Kind::Map(fields), sensitive: false, causes }
+        Self { kind: Kind::Map(fields), sensitive: false, mask: None, causes }
     }
 
     fn present(mut self, causes: &mut Vec<Chain>) -> Option<Self> {
@@ -247,7 +251,7 @@ impl Value {
             }
             _ => return None,
         };
-        Some(Self { kind, sensitive: self.sensitive, causes: self.causes.clone() })
+        Some(Self { kind, sensitive: self.sensitive, mask: None, causes: self.causes.clone() })
     }
 
     #[must_use]
@@ -256,11 +260,16 @@ impl Value {
         self
     }
 
-    /// Takes on the sensitivity and the causes of the values that it was computed from.
+    /// Takes on the sensitivity, the masks and the causes of the values that it was computed from.
     #[must_use]
     pub fn built_from(mut self, sources: &[&Self]) -> Self {
         sources.iter().for_each(|source| source.collect_causes(&mut self.causes));
-        if sources.iter().any(|source| source.holds_sensitive()) { self.concealed() } else { self }
+        if sources.iter().any(|source| source.holds_sensitive()) {
+            return self.concealed();
+        }
+        let mut parts = Vec::new();
+        sources.iter().for_each(|source| source.masked_parts(&mut parts));
+        self.masking_parts(&parts)
     }
 
     /// Adds the causes of this value and of all inside it.
@@ -309,13 +318,25 @@ impl Value {
 
     /// The value fit to show: unknowns as `${label}`, sensitive parts masked.
     pub fn shown(&self) -> Json {
+        self.as_json(true)
+    }
+
+    /// The same with nothing masked: for comparisons, never for output.
+    pub fn unmasked(&self) -> Json {
+        self.as_json(false)
+    }
+
+    fn as_json(&self, masks: bool) -> Json {
+        if let Some(mask) = self.mask.as_ref().filter(|_| masks && !self.sensitive) {
+            return mask.shown.as_str().into();
+        }
         match &self.kind {
             Kind::Absent => Json::Null,
-            _ if self.sensitive => MASK.into(),
+            _ if masks && self.sensitive => MASK.into(),
             Kind::Text(text) => text.as_ref().into(),
-            Kind::List(items) => items.iter().map(Self::shown).collect(),
+            Kind::List(items) => items.iter().map(|item| item.as_json(masks)).collect(),
             Kind::Map(fields) => {
-                fields.iter().map(|(key, field)| (key.clone(), field.shown())).collect()
+                fields.iter().map(|(key, field)| (key.clone(), field.as_json(masks))).collect()
             }
             Kind::Unknown(unknown) => unknown.to_string().into(),
             Kind::Partial(pieces) => pieces.iter().map(Piece::to_string).collect::<String>().into(),

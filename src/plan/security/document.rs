@@ -28,7 +28,9 @@ fn parse(text: &Value) -> Option<Value> {
     });
     let json = serde_json::from_str(&fenced.collect::<Option<String>>()?).ok()?;
     let document = restore(&json, &pieces)?;
-    Some(if text.sensitive { document.concealed() } else { document })
+    let mut parts = Vec::new();
+    text.masked_parts(&mut parts);
+    Some(if text.sensitive { document.concealed() } else { document.masking_parts(&parts) })
 }
 
 /// `None` if an unknown stands in a key, where a value cannot hold it.

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::template::conceal::Concealer;
 use crate::template::value::Value;
 
 fn knowing(text: &str) -> Secrets {
@@ -12,10 +13,12 @@ fn knowing(text: &str) -> Secrets {
 #[test]
 fn names_that_hold_a_secret_are_told_from_those_that_describe_one() {
     let holding = "DbPassword DB_PASS dbPwd x-api-key API_KEY_SENDGRID TokenAndroid privateKey \
-        Authorization /app/github-token /secrets/db/name /app/api/key ClientSecret";
+        Authorization /app/github-token /secrets/db/name /app/api/key ClientSecret \
+        STRIPE_KEY EncryptionKey jwtSigningKey /app/maps-key SLACK_WEBHOOK_URL";
     let describing = "SecretArn SECRET_ARN SECRETARN secretARN /app/db-secret-arn PassRole \
         TOKEN_TTL_SECONDS TemporaryPasswordValidityDays TokenValidityUnits PasswordPolicy \
-        ServiceToken AuthorizationType SecretId Bypass QueueName /orders/queue é";
+        ServiceToken AuthorizationType SecretId Bypass QueueName /orders/queue é \
+        KMS_KEY KmsKeyId PARTITION_KEY S3Key Key PUBLIC_KEY WEBHOOK_QUEUE_URL";
     for (names, expected) in [(holding, true), (describing, false)] {
         for name in names.split_whitespace() {
             assert_eq!(Secrets::default().is_secret_name(name), expected, "{name}");
@@ -65,9 +68,15 @@ fn a_secret_name_hides_no_switch_or_arn_and_a_mask_hides_anything() {
         "UseToken": "true",
         "RepositoryCredentials": {"CredentialsParameter": arn},
         "Environment": [{"Name": "API_KEY", "Value": MASK}, {"Name": "MODE", "Value": "fast"}],
-        "Config": MASK,
+        "Config": r#"{"db": {"password": "(sensitive)"}}"#,
     });
-    assert_eq!(Secrets::default().conceal("App/Fn", value.clone()).shown(), expected);
+    assert_eq!(
+        Concealer::new(&Secrets::default()).conceal("App/Fn", value.clone()).shown(),
+        expected
+    );
     let masks = GlobSet::new([globset::Glob::new("App/Fn/DB_SECRET").unwrap()]).unwrap();
-    assert_eq!(Secrets::new(masks).conceal("App/Fn", value).shown()["DB_SECRET"], MASK);
+    assert_eq!(
+        Concealer::new(&Secrets::new(masks)).conceal("App/Fn", value).shown()["DB_SECRET"],
+        MASK
+    );
 }
