@@ -35,7 +35,10 @@ pub async fn run(session: &Session) -> Result<u8> {
     }
     // Lookups have no bearing on a change set that is already made.
     let context = if method == Method::ExecuteOnly { Vec::new() } else { synthesis.entries() };
-    let review = gate::judge(session, Plan { stacks, context }, synthesis.selected(), &[])?;
+    let mut review = gate::judge(session, Plan { stacks, context }, synthesis.selected(), &[])?;
+    if session.flags.out.is_some() || session.flags.format == Format::Json {
+        crate::saved::bind(&mut review.plan, &fastrand::u128(..).to_le_bytes());
+    }
     let written = write(session, &review).and_then(|()| synthesis.save_new_lookups());
     let stop = gate::hold_to_saved_plan(session, &review).err();
     let stop = stop.or_else(|| gate::stops(&review).then(|| gate::refusal(&review)));

@@ -21,10 +21,11 @@ const BY_SAVED_PLAN: &str = "--plan";
 /// this run.
 pub fn judge(
     session: &Session,
-    plan: Plan,
+    mut plan: Plan,
     stacks: &[StackArtifact],
     approved: &[Judged],
 ) -> Result<Review> {
+    plan.context.iter_mut().for_each(|entry| entry.scrub(&session.secrets()));
     let command = session.invocation.command;
     let answers = Answers {
         stacks: stacks.iter().map(StackArtifact::names).collect(),

@@ -36,7 +36,7 @@ impl<'a> Standing<'a> {
         // A new stack's transforms are first expanded by this change set.
         let is_first_expansion = self.plan.action == StackAction::Create
             && now.predictions()[0].wants_processed
-            && has_same_inputs(&self.plan, &plan.stacks[0]);
+            && saved::has_same_inputs(&self.plan, &plan.stacks[0]);
         if has_moved && !is_first_expansion {
             if session.saved.is_some() {
                 return Err(gate::not_as_reviewed(session, &differences));
@@ -69,10 +69,4 @@ impl<'a> Standing<'a> {
         let level = self.session.require_approval()?;
         Ok(backstop::is_answered(level, &self.findings, self.session.saved.is_some()))
     }
-}
-
-/// What was unknown then, or was not seen before the expansion, does not count.
-fn has_same_inputs(then: &StackPlan, now: &StackPlan) -> bool {
-    let mut known = then.basis.desired.iter().filter(|(_, value)| value.is_some());
-    known.all(|(name, value)| now.basis.desired.get(name) == Some(value))
 }

@@ -121,7 +121,7 @@ impl Step<'_> {
         let planned = self.planned();
         prepared.own_name.is_none()
             || (planned.action != StackAction::Unchanged
-                && now.basis.deployed == planned.basis.deployed
+                && now.basis.deployments == planned.basis.deployments
                 && now.status == planned.status)
     }
 

@@ -78,7 +78,7 @@ pub async fn run(
             let own = if size > 1 { lookup.new_texts() } else { Vec::new() };
             let stacks = narrow(previews.keys().copied(), |id| trial.mentions(id, &own));
             let changes = stacks.iter().flat_map(|id| &previews[id]);
-            let changes = narrow(changes, |change| shows(change, &own));
+            let changes = narrow(changes, |change| effect::brings(change, &own));
             lookup.entry.preview = changes.into_iter().cloned().collect();
             lookup.entry.stacks = stacks.into_iter().cloned().collect();
         }
@@ -110,11 +110,6 @@ async fn synthesize(
 fn narrow<T>(items: impl Iterator<Item = T>, fit: impl Fn(&T) -> bool) -> Vec<T> {
     let (fitting, others): (Vec<_>, Vec<_>) = items.partition(fit);
     if fitting.is_empty() { others } else { fitting }
-}
-
-fn shows(change: &Change, texts: &[String]) -> bool {
-    let mut values = change.properties.iter().filter_map(|property| property.after.as_ref());
-    values.any(|after| value::mentions(after, texts))
 }
 
 impl Stacks {
