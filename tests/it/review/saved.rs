@@ -141,3 +141,77 @@ fn a_plan_carries_a_refreshed_lookup_to_the_job_that_deploys() {
     assert_eq!(p.account.ssm("/echo").unwrap(), "new");
     assert_eq!(p.read_json("cdk.context.json")[&key], "new");
 }
+
+#[test]
+fn a_plan_holds_masked_parameters_and_tags_to_their_values() {
+    let p = Project::light(json!({"App": {
+        "Parameters": {
+            "Days": {"Type": "String", "NoEcho": true, "Default": "365"},
+            "Upstream": {"Type": "String", "Default": "none"},
+        },
+        "Resources": {"Echo": echo("/echo", json!({"Fn::Sub": "${Days} ${Upstream}"}))},
+    }}));
+    p.deploy_directly();
+    let reviewed =
+        ["--parameters=Days=731", "--parameters=Upstream=canary7Qm2Lp", "--tags=Token=canary-a"];
+    let apply = |given: &[&str]| p.cdkx(&[APPLY, given].concat()).never_says("canary");
+
+    p.cdkx(&["diff", "--out", "plan.json"]).succeeds();
+    apply(&reviewed[..1]).exits(3).says("parameter Days has another value");
+
+    p.cdkx(&[&["diff", "--out", "plan.json"], &reviewed[..]].concat()).succeeds();
+    assert!(!p.read("plan.json").contains("canary"));
+    apply(&["--parameters=Days=1", "--parameters=Upstream=canary9Zr5uI", "--tags=Token=canary-b"])
+        .exits(3)
+        .says("parameter Days has another value")
+        .says("parameter Upstream has another value")
+        .says("tags has another value");
+    apply(&reviewed[1..]).exits(3).says("parameter Days has another value");
+    assert_eq!(p.account.ssm("/echo").unwrap(), "365 none");
+
+    apply(&reviewed).succeeds();
+    assert_eq!(p.account.ssm("/echo").unwrap(), "731 canary7Qm2Lp");
+}
+
+/// Version 0.1.0 saved this plan, with values in the clear that are masked now.
+#[test]
+fn a_plan_of_the_first_release_deploys_until_a_value_that_it_showed_moves() {
+    let app = |version: &str| {
+        let settings = json!({"password": format!("canary-{version}"), "size": version});
+        json!({"App": {
+            "Parameters": {
+                "Hidden": {"Type": "String", "NoEcho": true, "Default": "canary-hidden"},
+                "DbPassword": {"Type": "String", "Default": "canary-named"},
+                "Upstream": {"Type": "String", "Default": "canary7Qm2Lp"},
+                "Url": from_ssm("/url"),
+            },
+            "Resources": {
+                "Echo": echo("/echo", json!({"Fn::Sub": "${Upstream} ${Url}"})),
+                "Settings": echo("/settings", json!(settings.to_string())),
+            },
+            "Outputs": {"Upstream": {"Value": {"Ref": "Upstream"}}},
+        }})
+    };
+    let url = |password: &str| format!("db://app:{password}@host");
+    let p = Project::light(app("1"));
+    p.account.put_ssm("/url", &url("canary-old"));
+    p.deploy_directly();
+    p.light_app(app("2"));
+    let given = ["--parameters=Upstream=canary9Zr5uI", "--tags=STRIPE_KEY=canary-tag"];
+    let saved = include_str!("plan-0.1.0.json");
+    let saved = saved.replace("STACK_ARN", p.account.stack("App").stack_id().unwrap());
+    p.write("plan.json", saved.replace("ACCOUNT", &p.account.id));
+    let apply = |given: &[&str]| p.cdkx(&[APPLY, given].concat()).never_says("canary");
+
+    p.account.put_ssm("/url", &url("canary-newer"));
+    apply(&["--parameters=Upstream=canary3oP8aS", "--tags=STRIPE_KEY=canary-other"])
+        .exits(3)
+        .says("SSM /url has another value")
+        .says("parameter Upstream has another value")
+        .says("tags has another value");
+    assert_eq!(p.account.ssm("/echo").unwrap(), format!("canary7Qm2Lp {}", url("canary-old")));
+
+    p.account.put_ssm("/url", &url("canary-new"));
+    apply(&given).succeeds();
+    assert_eq!(p.account.ssm("/echo").unwrap(), format!("canary9Zr5uI {}", url("canary-new")));
+}

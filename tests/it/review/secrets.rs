@@ -80,3 +80,36 @@ fn no_log_or_error_repeats_a_secret() {
     assert_eq!(p.account.ssm("/given").unwrap(), "db://app:canary-given@host");
     p.cdkx(&["deploy"]).succeeds().says("App.Told = (sensitive)").never_says(CANARY);
 }
+
+#[test]
+fn a_free_form_value_shows_only_what_is_harmless_and_is_deployed_whole() {
+    let script =
+        |version: &str| format!("export DB_PASSWORD=canary-{version}\nrun --port 808{version}");
+    let app = |version: &str| {
+        let mapped = json!({"Fn::FindInMap": ["Stages", "prod", "DbPassword"]});
+        json!({"App": {
+            "Mappings": {"Stages": {"prod": {"DbPassword": format!("canary-mapped-{version}")}}},
+            "Resources": {
+                "Early": {"Type": "AWS::SNS::Topic", "Properties": {"DisplayName": format!("canary-{version}")}},
+                "Script": echo("/script", json!(script(version))),
+                "Mapped": echo("/mapped", mapped.clone()),
+                "Cached": echo("/db-password", json!({"App::SsmLookup": "/innocent"})),
+            },
+            "Outputs": {"Encoded": {"Value": {"Fn::Base64": mapped}}},
+        }})
+    };
+    let p = Project::light(app("1"));
+    p.write("cdk.context.json", json!({p.ssm_key("/innocent"): "canary-cached"}).to_string());
+    p.deploy_directly();
+    p.account.put_ssm("/innocent", "canary-live");
+    p.light_app(app("2"));
+    // The second text is how Base64 starts for each of these secrets.
+    let run = |args: &[&str]| p.cdkx(args).succeeds().never_says(CANARY).never_says("Y2FuYXJ5");
+
+    run(&["diff", "--format", "markdown", "--out", "plan.json"]).says("--port 8082");
+    assert!(!p.read("plan.json").contains(CANARY), "{}", p.read("plan.json"));
+    run(&["deploy", "--refresh-context", "--yes"]).says("export DB_PASSWORD=(sensitive)");
+    assert_eq!(p.account.ssm("/script").unwrap(), script("2"));
+    assert_eq!(p.account.ssm("/mapped").unwrap(), "canary-mapped-2");
+    assert_eq!(p.account.ssm("/db-password").unwrap(), "canary-live");
+}
