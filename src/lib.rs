@@ -3,23 +3,23 @@
 // The layout of a command's future is computed through every call that it awaits.
 #![recursion_limit = "256"]
 
+pub mod assembly;
 pub mod aws;
 pub mod cdk;
-pub mod checks;
-mod clock;
-pub mod commands;
-pub mod context;
-pub mod entry;
-pub mod environment;
+pub mod cli;
+pub mod engine;
 pub mod error;
-pub mod files;
 #[cfg(test)]
 mod generated;
-pub mod plan;
-pub mod policy;
+pub mod lookups;
+pub mod model;
+pub mod plan_file;
+pub mod predict;
 pub mod report;
+pub mod resources;
 pub mod review;
-pub mod saved;
-mod sync;
+pub mod secrets;
+pub mod sys;
 pub mod template;
 mod text;
+pub mod value;

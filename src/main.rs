@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    cdkx::entry::main()
+    cdkx::cli::entry::main()
 }

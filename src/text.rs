@@ -14,3 +14,16 @@ pub fn stands_alone(before: &str, after: &str) -> bool {
 pub fn quoted(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), String::from)
 }
+
+/// The names that users write are the serialized ones.
+macro_rules! display_as_serialized {
+    ($($name:ty),*) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+
+pub(crate) use display_as_serialized;

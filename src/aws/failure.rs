@@ -6,7 +6,7 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 use crate::error::Error;
 
-pub type Answer<T> = Result<T, Failure>;
+pub type AwsResult<T> = Result<T, Failure>;
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -82,7 +82,7 @@ impl From<Failure> for Error {
 }
 
 /// Turns "does not exist", and no other failure, into `None`.
-pub fn if_present<T>(answer: Answer<T>) -> Answer<Option<T>> {
+pub fn if_present<T>(answer: AwsResult<T>) -> AwsResult<Option<T>> {
     match answer {
         Err(failure) if failure.is_absent() => Ok(None),
         other => other.map(Some),

@@ -7,20 +7,20 @@ use futures::FutureExt;
 use futures::stream::{FuturesUnordered, StreamExt};
 use indexmap::IndexMap;
 
-use super::failure::Answer;
-use super::session::Session;
+use super::client::Client;
+use super::failure::AwsResult;
 use super::{Aws, Target, ssm, stacks};
 use crate::error::{Error, Result};
-use crate::plan::snapshot::{DeployedStack, Env, Fact, Need, Snapshot, Stage};
-use crate::template::model::Template;
+use crate::model::state::{DeployedStack, Env, Fact, Query, Snapshot, Stage};
+use crate::template::Template;
 
 /// Puts one answer in its place.
-type Entry = Box<dyn FnOnce(&mut Snapshot) + Send>;
+type Update = Box<dyn FnOnce(&mut Snapshot) + Send>;
 
 impl Aws {
     /// A stack's status and outputs, without its template.
     pub async fn describe(&self, target: &Target, name: &str) -> Result<Option<DeployedStack>> {
-        let read = |session: Arc<Session>| async move { stacks::stack(&session, name).await };
+        let read = |session: Arc<Client>| async move { stacks::stack(&session, name).await };
         Ok(self.read_stacks(target, read).await?)
     }
 
@@ -31,15 +31,15 @@ impl Aws {
 
     /// Reads every need at once, each only once, whether or not the snapshot already has it.
     ///
-    /// A [`Need::Stack`] brings the stack's original template with it, unless the stack is still in
+    /// A [`Query::Stack`] brings the stack's original template with it, unless the stack is still in
     /// review. Answers are stored as they arrive, so those of a fetch that is dropped are kept.
-    pub async fn fetch(&self, needs: Vec<(Target, Need)>, snapshot: &mut Snapshot) -> Result<()> {
+    pub async fn fetch(&self, needs: Vec<(Target, Query)>, snapshot: &mut Snapshot) -> Result<()> {
         let mut seen = HashSet::new();
         let mut parameters = IndexMap::new();
         let mut reads = FuturesUnordered::new();
         for (target, need) in needs.iter().filter(|(_, need)| seen.insert(need)) {
             match need {
-                Need::Ssm(env, name) => {
+                Query::Ssm(env, name) => {
                     let (_, names) = parameters
                         .entry((env, &target.lookup_role))
                         .or_insert_with(|| (target, Vec::new()));
@@ -59,9 +59,9 @@ impl Aws {
         Ok(())
     }
 
-    async fn read(&self, target: &Target, need: Need) -> Result<Entry> {
+    async fn read(&self, target: &Target, need: Query) -> Result<Update> {
         Ok(match need {
-            Need::Stack(env, name) => {
+            Query::Stack(env, name) => {
                 let mut target = way_to(target, &env);
                 target.env.clone_from(&env);
                 let stack = self.describe(&target, &name).await?.map(Arc::new);
@@ -75,45 +75,45 @@ impl Aws {
                     snapshot.templates.extend(template);
                 })
             }
-            Need::Template { stack_arn, stage } => {
+            Query::Template { stack_arn, stage } => {
                 let template = Arc::new(self.template(target, &stack_arn, stage).await?);
                 Box::new(move |snapshot| {
                     snapshot.templates.extend([((stack_arn, stage), template)])
                 })
             }
-            Need::Resources { stack_arn } => {
+            Query::Resources { stack_arn } => {
                 let arn = &stack_arn;
                 let read =
-                    |session: Arc<Session>| async move { stacks::resources(&session, arn).await };
+                    |session: Arc<Client>| async move { stacks::resources(&session, arn).await };
                 let resources = self.read_stacks(target, read).await?;
                 Box::new(|snapshot| snapshot.resources.extend([(stack_arn, resources)]))
             }
             // A role named by `Fn::GetStackOutput` trusts the execution role, not the caller.
-            Need::Producer { env, name } => {
+            Query::Producer { env, name } => {
                 let read =
                     async { stacks::producer(&*self.reader_in(target, &env).await?, &name).await };
                 let stack = fact(read.await).map(|stack| stack.map(Arc::new));
                 Box::new(|snapshot| snapshot.producers.extend([((env, name), stack)]))
             }
-            Need::StackPolicy { stack_arn } => {
+            Query::StackPolicy { stack_arn } => {
                 let read = async { stacks::policy(&*self.reader(target).await?, &stack_arn).await };
                 let policy = fact(read.await);
                 Box::new(|snapshot| snapshot.stack_policies.extend([(stack_arn, policy)]))
             }
-            Need::Ssm(env, name) => self.read_parameters(target, env, vec![name]).await?,
-            Need::SsmHistory(env, name) => {
+            Query::Ssm(env, name) => self.read_parameters(target, env, vec![name]).await?,
+            Query::SsmHistory(env, name) => {
                 let read = async {
                     ssm::history(&*self.parameter_reader_in(target, &env).await?, &name).await
                 };
                 let history = fact(read.await);
                 Box::new(|snapshot| snapshot.ssm_history.extend([((env, name), history)]))
             }
-            Need::Exports(env) => {
+            Query::Exports(env) => {
                 let read = async { stacks::exports(&*self.reader_in(target, &env).await?).await };
                 let exports = fact(read.await);
                 Box::new(|snapshot| snapshot.exports.extend([(env, exports)]))
             }
-            Need::Importers(env, export) => {
+            Query::Importers(env, export) => {
                 let read = async {
                     stacks::importers(&*self.reader_in(target, &env).await?, &export).await
                 };
@@ -123,8 +123,8 @@ impl Aws {
         })
     }
 
-    async fn template(&self, target: &Target, arn: &str, stage: Stage) -> Answer<Template> {
-        let read = |session: Arc<Session>| async move {
+    async fn template(&self, target: &Target, arn: &str, stage: Stage) -> AwsResult<Template> {
+        let read = |session: Arc<Client>| async move {
             stacks::template(&session, arn, None, stage).await
         };
         self.read_stacks(target, read).await
@@ -135,7 +135,7 @@ impl Aws {
         target: &Target,
         env: Env,
         names: Vec<String>,
-    ) -> Result<Entry> {
+    ) -> Result<Update> {
         let answers = match self.parameter_reader_in(target, &env).await {
             Ok(session) => ssm::parameters(&session, &names).await,
             Err(error) => vec![Err(error.into()); names.len()],
@@ -147,11 +147,11 @@ impl Aws {
     }
 
     /// A role works in every region of its account; another account needs a role of its own.
-    async fn reader_in(&self, target: &Target, env: &Env) -> Result<Arc<Session>> {
+    async fn reader_in(&self, target: &Target, env: &Env) -> Result<Arc<Client>> {
         Ok(self.reader(&way_to(target, env)).await?.in_region(&env.region))
     }
 
-    async fn parameter_reader_in(&self, target: &Target, env: &Env) -> Result<Arc<Session>> {
+    async fn parameter_reader_in(&self, target: &Target, env: &Env) -> Result<Arc<Client>> {
         Ok(self.parameter_reader(&way_to(target, env)).await?.in_region(&env.region))
     }
 }
@@ -160,6 +160,6 @@ fn way_to(target: &Target, env: &Env) -> Target {
     if env.account == target.env.account { target.clone() } else { target.counterpart(env) }
 }
 
-fn fact<T>(answer: Answer<T>) -> Fact<T> {
+fn fact<T>(answer: AwsResult<T>) -> Fact<T> {
     answer.map_err(|failure| Error::from(failure).message)
 }

@@ -16,9 +16,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rustls_pki_types::CertificateDer;
 use rustls_pki_types::pem::PemObject;
 
-use super::settings::Settings;
+use super::settings::Config;
 
-pub fn client(settings: &Settings) -> SharedHttpClient {
+pub fn client(settings: &Config) -> SharedHttpClient {
     let extra = settings.variable(&["NODE_EXTRA_CA_CERTS"]);
     shared(Routes {
         http: Route::new(settings, "http"),
@@ -57,7 +57,7 @@ struct Route {
 }
 
 impl Route {
-    fn new(settings: &Settings, scheme: &str) -> Self {
+    fn new(settings: &Config, scheme: &str) -> Self {
         if let Some(proxy) = &settings.options.proxy {
             return Self { proxy: Some(proxy.clone()), ..Self::default() };
         }

@@ -3,6 +3,7 @@
 //! Answers are plain data: no SDK type leaves this module. Nothing here prints.
 
 mod change_set;
+mod client;
 mod credentials;
 mod failure;
 mod fetch;
@@ -10,7 +11,6 @@ mod http;
 mod once;
 mod pace;
 mod roles;
-mod session;
 mod settings;
 mod ssm;
 mod stacks;
@@ -24,15 +24,15 @@ use std::sync::{Arc, Mutex};
 use indexmap::IndexMap;
 use tokio::sync::{OnceCell, Semaphore};
 
-pub use self::change_set::{Creation, Request, change_set_name, left_behind};
+pub use self::change_set::{ChangeSetSpec, Creation, change_set_name, left_behind};
+use self::client::Sdk;
 pub use self::credentials::{ChildEnvironment, Identity};
 use self::once::Once;
-use self::session::Sdk;
-use self::settings::Settings;
+use self::settings::Config;
 pub use self::target::Target;
-use crate::environment::Environment;
 use crate::error::Result;
-use crate::sync::lock;
+use crate::sys::environment::Environment;
+use crate::sys::sync::lock;
 
 /// Asks the user for a code, given the MFA device's serial. It may block.
 pub type MfaPrompt = Arc<dyn Fn(&str) -> Result<String> + Send + Sync>;
@@ -61,7 +61,7 @@ struct Shared {
     region: OnceCell<String>,
     caller: OnceCell<Result<credentials::Caller>>,
     sessions: roles::Sessions,
-    bootstraps: Once<(crate::plan::snapshot::Env, String), Result<()>>,
+    bootstraps: Once<(crate::model::state::Env, String), Result<()>>,
     uploads: upload::Uploads,
     pollers: Semaphore,
     /// By change set name, held while the request to create it is under way.
@@ -74,7 +74,7 @@ impl Aws {
     /// Reads the shared AWS files, and nothing from the network.
     pub fn new(environment: &Environment, options: Options) -> Result<Self> {
         Ok(Self(Arc::new(Shared {
-            sdk: Arc::new(Sdk::new(Settings::load(environment, options)?)),
+            sdk: Arc::new(Sdk::new(Config::load(environment, options)?)),
             region: OnceCell::new(),
             caller: OnceCell::new(),
             sessions: Once::default(),
@@ -99,7 +99,7 @@ impl Aws {
         lock(&self.0.warnings).entry(warning).or_default();
     }
 
-    fn settings(&self) -> &Settings {
+    fn settings(&self) -> &Config {
         &self.0.sdk.settings
     }
 }

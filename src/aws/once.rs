@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
 
-use crate::sync::lock;
+use crate::sys::sync::lock;
 
 pub struct Once<K, V>(Mutex<HashMap<K, Arc<OnceCell<V>>>>);
 

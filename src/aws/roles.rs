@@ -2,32 +2,32 @@
 
 use std::sync::Arc;
 
+use super::client::Client;
 use super::credentials::{Assumption, PLUGIN_HINT};
-use super::failure::{Answer, Failure};
+use super::failure::{AwsResult, Failure};
 use super::once::Once;
-use super::session::Session;
 use super::{Aws, Target};
-use crate::cdk::artifact::Role;
+use crate::assembly::stack::Role;
 use crate::error::{Error, Result};
 
 /// By role and region. No role is the caller.
-pub type Sessions = Once<(Option<Role>, String), Answer<Arc<Session>>>;
+pub type Sessions = Once<(Option<Role>, String), AwsResult<Arc<Client>>>;
 
 impl Aws {
     /// For reading CloudFormation. The deploy role comes before the caller because it is what
     /// `cdk deploy` reads with: a pipeline may be allowed nothing else.
-    pub(super) async fn reader(&self, target: &Target) -> Result<Arc<Session>> {
+    pub(super) async fn reader(&self, target: &Target) -> Result<Arc<Client>> {
         let deploy_role =
             target.deploy_role.as_ref().filter(|_| !self.settings().options.read_only);
         self.in_account(target, [target.lookup_role.as_ref(), deploy_role]).await
     }
 
     /// Reads CloudFormation, as the deploy role if a trimmed lookup role is denied.
-    pub(super) async fn read_stacks<T, F: Future<Output = Answer<T>>>(
+    pub(super) async fn read_stacks<T, F: Future<Output = AwsResult<T>>>(
         &self,
         target: &Target,
-        read: impl Fn(Arc<Session>) -> F,
-    ) -> Answer<T> {
+        read: impl Fn(Arc<Client>) -> F,
+    ) -> AwsResult<T> {
         let reader = self.reader(target).await?;
         match read(Arc::clone(&reader)).await {
             Err(denial) if denial.is_denied() => match self.deployer(target).await {
@@ -39,11 +39,11 @@ impl Aws {
     }
 
     /// For reading SSM, which the deploy role may not.
-    pub(super) async fn parameter_reader(&self, target: &Target) -> Result<Arc<Session>> {
+    pub(super) async fn parameter_reader(&self, target: &Target) -> Result<Arc<Client>> {
         self.in_account(target, [target.lookup_role.as_ref(), None]).await
     }
 
-    pub(super) async fn deployer(&self, target: &Target) -> Result<Arc<Session>> {
+    pub(super) async fn deployer(&self, target: &Target) -> Result<Arc<Client>> {
         self.check_writable()?;
         self.in_account(target, [target.deploy_role.as_ref(), None]).await
     }
@@ -54,7 +54,7 @@ impl Aws {
         target: &Target,
         role: Option<&Role>,
         region: &str,
-    ) -> Result<Arc<Session>> {
+    ) -> Result<Arc<Client>> {
         self.check_writable()?;
         self.first_of(target, [role, None], region).await
     }
@@ -67,7 +67,7 @@ impl Aws {
         Ok(())
     }
 
-    async fn in_account(&self, target: &Target, roles: [Option<&Role>; 2]) -> Result<Arc<Session>> {
+    async fn in_account(&self, target: &Target, roles: [Option<&Role>; 2]) -> Result<Arc<Client>> {
         let session = self.first_of(target, roles, &target.env.region).await?;
         if session.account != target.env.account {
             let (env, account) = (target.env.name(), &session.account);
@@ -83,7 +83,7 @@ impl Aws {
         target: &Target,
         roles: [Option<&Role>; 2],
         region: &str,
-    ) -> Result<Arc<Session>> {
+    ) -> Result<Arc<Client>> {
         let mut refused: Option<(&Role, Failure)> = None;
         for role in roles.into_iter().flatten() {
             match Box::pin(self.session(Some(role), region)).await {
@@ -118,17 +118,17 @@ impl Aws {
         Ok(caller)
     }
 
-    async fn session(&self, role: Option<&Role>, region: &str) -> Answer<Arc<Session>> {
+    async fn session(&self, role: Option<&Role>, region: &str) -> AwsResult<Arc<Client>> {
         let open = async {
             let caller = self.caller().await?;
             let Some(role) = role else {
-                return Ok(Arc::new(Session::new(&caller.keys, &caller.identity.account, region)));
+                return Ok(Arc::new(Client::new(&caller.keys, &caller.identity.account, region)));
             };
             let keys =
                 caller.keys.assume(Assumption::of_bootstrap_role(role, region, self.settings())?);
             keys.fresh().await?;
             let account = role.arn.split(':').nth(4).unwrap_or_default();
-            Ok(Arc::new(Session::new(&keys, account, region)))
+            Ok(Arc::new(Client::new(&keys, account, region)))
         };
         self.0.sessions.get((role.cloned(), region.into()), open).await
     }

@@ -11,10 +11,10 @@ use aws_types::os_shim_internal::{Env, Fs};
 
 use super::Options;
 use super::failure::causes;
-use crate::environment::Environment;
 use crate::error::{Error, Result};
+use crate::sys::environment::Environment;
 
-pub struct Settings {
+pub struct Config {
     pub environment: Environment,
     pub options: Options,
     pub profiles: ProfileSet,
@@ -22,7 +22,7 @@ pub struct Settings {
     variables: Env,
 }
 
-impl Settings {
+impl Config {
     pub fn load(environment: &Environment, mut options: Options) -> Result<Self> {
         for text in [&mut options.profile, &mut options.region, &mut options.proxy] {
             text.take_if(|text| text.is_empty());
@@ -152,11 +152,7 @@ pub mod tests {
     use super::*;
 
     /// Settings for a home whose `~/.aws/config` holds `config`.
-    pub fn load(
-        config: &str,
-        profile: Option<&str>,
-        variables: &[(&str, &str)],
-    ) -> Result<Settings> {
+    pub fn load(config: &str, profile: Option<&str>, variables: &[(&str, &str)]) -> Result<Config> {
         let home = tempfile::tempdir().unwrap();
         std::fs::create_dir(home.path().join(".aws")).unwrap();
         std::fs::write(home.path().join(".aws/config"), config).unwrap();
@@ -165,7 +161,7 @@ pub mod tests {
             directory: home.path().into(),
             home: Some(home.path().into()),
         };
-        Settings::load(
+        Config::load(
             &environment,
             Options { profile: profile.map(Into::into), ..Options::default() },
         )

@@ -4,14 +4,14 @@ use aws_sdk_ssm::types::ParameterType;
 use aws_smithy_types::DateTime;
 use futures::future::join_all;
 
-use super::failure::{Answer, Failure};
-use super::session::{Session, pages};
-use crate::plan::snapshot::SsmParameter;
+use super::client::{Client, pages};
+use super::failure::{AwsResult, Failure};
+use crate::model::state::SsmParameter;
 
 const ACTION: &str = "ssm:GetParameters";
 const BATCH_SIZE: usize = 10;
 
-type Found = Answer<Option<SsmParameter>>;
+type Found = AwsResult<Option<SsmParameter>>;
 
 /// Groups names into requests. An ARN or a `name:version` goes alone, since the answer names it
 /// differently.
@@ -21,7 +21,7 @@ pub fn batches(names: impl IntoIterator<Item = String>) -> Vec<Vec<String>> {
 }
 
 /// One answer for each name of a batch, in order.
-pub async fn parameters(session: &Session, names: &[String]) -> Vec<Found> {
+pub async fn parameters(session: &Client, names: &[String]) -> Vec<Found> {
     let answers = match ask(session, names).await {
         Ok(answers) => answers,
         // One forbidden or malformed name fails its whole batch.
@@ -44,13 +44,13 @@ pub async fn parameters(session: &Session, names: &[String]) -> Vec<Found> {
     join_all(names.iter().zip(answers).map(settle).collect::<Vec<_>>()).await
 }
 
-pub async fn parameter(session: &Session, name: &str) -> Found {
+pub async fn parameter(session: &Client, name: &str) -> Found {
     let answer = ask(session, &[name.into()]).await?.pop().flatten();
     answer.ok_or_else(|| Failure::new(ACTION, name, None, "the answer left it out"))
 }
 
 /// The outer `None` is a name that the answer neither holds nor calls invalid.
-async fn ask(session: &Session, names: &[String]) -> Answer<Vec<Option<Option<SsmParameter>>>> {
+async fn ask(session: &Client, names: &[String]) -> AwsResult<Vec<Option<Option<SsmParameter>>>> {
     let request =
         session.ssm().get_parameters().set_names(Some(names.into())).with_decryption(false);
     let answer = session.call(ACTION, &names.join(", "), || request.clone().send()).await?;
@@ -70,7 +70,7 @@ async fn ask(session: &Session, names: &[String]) -> Answer<Vec<Option<Option<Ss
 }
 
 /// Oldest first. Empty for a parameter that does not exist.
-pub async fn history(session: &Session, name: &str) -> Answer<Vec<SsmParameter>> {
+pub async fn history(session: &Client, name: &str) -> AwsResult<Vec<SsmParameter>> {
     let name = without_selector(name);
     let request =
         session.ssm().get_parameter_history().name(name).with_decryption(false).max_results(50);

@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, HashMap};
 use aws_sdk_cloudformation::types::{Parameter, Stack, StackStatus, TemplateStage};
 use aws_smithy_types::DateTime;
 
-use super::failure::{Answer, Failure, if_present};
-use super::session::{Session, pages};
+use super::client::{Client, pages};
+use super::failure::{AwsResult, Failure, if_present};
 use crate::error::Error;
-use crate::plan::origins;
-use crate::plan::snapshot::{DeployedParameter, DeployedStack, Stage};
-use crate::template::model::Template;
+use crate::model::output_age;
+use crate::model::state::{DeployedParameter, DeployedStack, Stage};
+use crate::template::Template;
 
 /// Always asks by name. The listing of a whole region may leave out termination protection, and
 /// would save no time: each stack's template costs a call at the same rate.
-pub async fn stack(session: &Session, name: &str) -> Answer<Option<DeployedStack>> {
+pub async fn stack(session: &Client, name: &str) -> AwsResult<Option<DeployedStack>> {
     let request = session.cloudformation().describe_stacks().stack_name(name);
     let answer = pages!(session, "cloudformation:DescribeStacks", name, request).await;
     let Some(pages) = if_present(answer)? else { return Ok(None) };
@@ -71,11 +71,11 @@ fn pair(key: Option<&str>, value: Option<&str>) -> Option<(String, String)> {
 
 /// The stack's template, or that of one of its change sets.
 pub async fn template(
-    session: &Session,
+    session: &Client,
     stack: &str,
     change_set: Option<&str>,
     stage: Stage,
-) -> Answer<Template> {
+) -> AwsResult<Template> {
     const ACTION: &str = "cloudformation:GetTemplate";
     let request = (session.cloudformation().get_template())
         .stack_name(stack)
@@ -94,15 +94,15 @@ pub async fn template(
 }
 
 /// Logical id to physical id.
-pub async fn resources(session: &Session, stack: &str) -> Answer<HashMap<String, String>> {
+pub async fn resources(session: &Client, stack: &str) -> AwsResult<HashMap<String, String>> {
     let ids = summaries(session, stack).await?.into_iter();
     Ok(ids.filter_map(|found| found.logical_resource_id.zip(found.physical_resource_id)).collect())
 }
 
 /// A stack whose outputs another reads, with the age of those that cdk generated.
-pub async fn producer(session: &Session, name: &str) -> Answer<Option<DeployedStack>> {
+pub async fn producer(session: &Client, name: &str) -> AwsResult<Option<DeployedStack>> {
     let Some(mut found) = stack(session, name).await? else { return Ok(None) };
-    if found.outputs.keys().any(|output| origins::is_generated(output)) {
+    if found.outputs.keys().any(|output| output_age::is_generated(output)) {
         let read = tokio::try_join!(
             template(session, &found.arn, None, Stage::Processed),
             summaries(session, &found.arn)
@@ -112,16 +112,16 @@ pub async fn producer(session: &Session, name: &str) -> Answer<Option<DeployedSt
             let touched = resources.into_iter().filter_map(|resource| {
                 resource.logical_resource_id.zip(resource.last_updated_timestamp?.to_millis().ok())
             });
-            found.outputs_since = origins::outputs_since(&template, &touched.collect());
+            found.outputs_since = output_age::outputs_since(&template, &touched.collect());
         }
     }
     Ok(Some(found))
 }
 
 async fn summaries(
-    session: &Session,
+    session: &Client,
     stack: &str,
-) -> Answer<Vec<aws_sdk_cloudformation::types::StackResourceSummary>> {
+) -> AwsResult<Vec<aws_sdk_cloudformation::types::StackResourceSummary>> {
     let request = session.cloudformation().list_stack_resources().stack_name(stack);
     let pages = pages!(session, "cloudformation:ListStackResources", stack, request).await?;
     let resources = pages.into_iter().flat_map(|page| page.stack_resource_summaries).flatten();
@@ -131,7 +131,7 @@ async fn summaries(
         .collect())
 }
 
-pub async fn policy(session: &Session, stack: &str) -> Answer<Option<serde_json::Value>> {
+pub async fn policy(session: &Client, stack: &str) -> AwsResult<Option<serde_json::Value>> {
     let request = session.cloudformation().get_stack_policy().stack_name(stack);
     let answer =
         session.call("cloudformation:GetStackPolicy", stack, || request.clone().send()).await?;
@@ -141,7 +141,7 @@ pub async fn policy(session: &Session, stack: &str) -> Answer<Option<serde_json:
     })
 }
 
-pub async fn exports(session: &Session) -> Answer<HashMap<String, String>> {
+pub async fn exports(session: &Client) -> AwsResult<HashMap<String, String>> {
     let request = session.cloudformation().list_exports();
     let pages = pages!(session, "cloudformation:ListExports", &session.account, request).await?;
     let exports = pages
@@ -152,7 +152,7 @@ pub async fn exports(session: &Session) -> Answer<HashMap<String, String>> {
     Ok(exports.collect())
 }
 
-pub async fn importers(session: &Session, export: &str) -> Answer<Vec<String>> {
+pub async fn importers(session: &Client, export: &str) -> AwsResult<Vec<String>> {
     let request = session.cloudformation().list_imports().export_name(export);
     match pages!(session, "cloudformation:ListImports", export, request).await {
         Err(failure) if failure.says("not imported by any stack") => Ok(Vec::new()),
@@ -160,7 +160,7 @@ pub async fn importers(session: &Session, export: &str) -> Answer<Vec<String>> {
     }
 }
 
-pub async fn set_protection(session: &Session, stack: &str, is_on: bool) -> Answer<()> {
+pub async fn set_protection(session: &Client, stack: &str, is_on: bool) -> AwsResult<()> {
     let request = session.cloudformation().update_termination_protection().stack_name(stack);
     let request = request.enable_termination_protection(is_on);
     let send = || request.clone().send();

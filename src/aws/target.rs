@@ -1,9 +1,9 @@
 //! Where a stack lives, and the roles that lead there.
 
 use super::{Aws, ssm};
-use crate::cdk::artifact::{Role, StackArtifact};
+use crate::assembly::stack::{Role, StackArtifact};
 use crate::error::{Error, Result};
-use crate::plan::snapshot::Env;
+use crate::model::state::Env;
 
 const DEFAULT_QUALIFIER: &str = "hnb659fds";
 

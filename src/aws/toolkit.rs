@@ -1,7 +1,7 @@
 //! The stack that `cdk bootstrap` makes, and its staging bucket.
 
 use crate::error::{Error, Result};
-use crate::plan::snapshot::{DeployedStack, Env};
+use crate::model::state::{DeployedStack, Env};
 
 pub fn stack_name(configured: Option<&str>) -> &str {
     configured.unwrap_or("CDKToolkit")

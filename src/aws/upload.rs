@@ -8,14 +8,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::future::try_join_all;
 use sha2::{Digest, Sha256};
 
-use super::failure::{Answer, causes};
+use super::client::Client;
+use super::failure::{AwsResult, causes};
 use super::once::Once;
-use super::session::Session;
 use super::{Aws, Target, stacks};
-use crate::cdk::artifact::{StackArtifact, TemplateAsset};
+use crate::assembly::stack::{StackArtifact, TemplateAsset};
 use crate::error::{Error, Result};
-use crate::plan::snapshot::DeployedStack;
-use crate::template::model::Template;
+use crate::model::state::DeployedStack;
+use crate::template::Template;
 
 const MAX_BODY_BYTES: usize = 51_200;
 /// cdk takes an object no larger than an empty zip file for a failed upload.
@@ -74,7 +74,7 @@ impl Publisher<'_> {
         Ok(url)
     }
 
-    async fn toolkit(&self) -> Answer<Option<DeployedStack>> {
+    async fn toolkit(&self) -> AwsResult<Option<DeployedStack>> {
         stacks::stack(&*self.aws.reader(self.target).await?, self.toolkit_stack).await
     }
 
@@ -110,7 +110,7 @@ impl Publisher<'_> {
     }
 
     /// Bucket names are predictable, so a deleted staging bucket can turn up in a stranger's hands.
-    async fn check_owner(&self, session: &Session, bucket: &str) -> Result<()> {
+    async fn check_owner(&self, session: &Client, bucket: &str) -> Result<()> {
         let env = self.target.env.name();
         match locate(session, bucket, Some(&session.account)).await {
             Ok(()) => return Ok(()),
@@ -151,7 +151,7 @@ async fn regional_s3(region: &str, fips: bool) -> Result<String> {
     Ok(endpoint.url().into())
 }
 
-async fn locate(session: &Session, bucket: &str, owner: Option<&str>) -> Answer<()> {
+async fn locate(session: &Client, bucket: &str, owner: Option<&str>) -> AwsResult<()> {
     let request = session
         .s3()
         .get_bucket_location()
@@ -161,7 +161,7 @@ async fn locate(session: &Session, bucket: &str, owner: Option<&str>) -> Answer<
 }
 
 /// Lists the key, since asking for a missing object can make S3 remember that it is missing.
-async fn is_present(session: &Session, bucket: &str, key: &str) -> Answer<bool> {
+async fn is_present(session: &Client, bucket: &str, key: &str) -> AwsResult<bool> {
     let request = session.s3().list_objects_v2().bucket(bucket).prefix(key).max_keys(1);
     let answer = session.call("s3:ListBucket", bucket, || request.clone().send()).await?;
     let mut objects = answer.contents().iter();
@@ -169,7 +169,7 @@ async fn is_present(session: &Session, bucket: &str, key: &str) -> Answer<bool> 
 }
 
 /// Some organizations refuse an upload that does not repeat the bucket's own encryption.
-async fn encryption(session: &Session, bucket: &str) -> Option<ServerSideEncryptionByDefault> {
+async fn encryption(session: &Client, bucket: &str) -> Option<ServerSideEncryptionByDefault> {
     let request = session.s3().get_bucket_encryption().bucket(bucket);
     let answer =
         session.call("s3:GetEncryptionConfiguration", bucket, || request.clone().send()).await;
@@ -180,12 +180,12 @@ async fn encryption(session: &Session, bucket: &str) -> Option<ServerSideEncrypt
 }
 
 async fn put(
-    session: &Session,
+    session: &Client,
     bucket: &str,
     key: &str,
     bytes: Vec<u8>,
     encryption: Option<ServerSideEncryptionByDefault>,
-) -> Answer<()> {
+) -> AwsResult<()> {
     let checksum = BASE64_STANDARD.encode(Sha256::digest(&bytes));
     let send = || {
         (session.s3().put_object().bucket(bucket).key(key))

@@ -9,10 +9,10 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::json_file;
 use super::options::Table;
-use crate::environment::Environment;
 use crate::error::{Error, Result};
+use crate::sys::environment::Environment;
+use crate::sys::json_file;
 
 /// cdk reads every variable that starts with `CDK` as an option, hence the underscore.
 const TRAIL_VARIABLE: &str = "_CDKX_TRAIL";

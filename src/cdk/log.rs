@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use console::strip_ansi_codes;
 
-use crate::template::secrets::{MASK, Secrets, is_arn};
+use crate::secrets::{Secrets, is_arn};
+use crate::value::mask::MASK;
 
 /// The line that follows the last `Stack.Name = value`.
 const AFTER_OUTPUTS: &str = "Stack ARN:";
@@ -102,13 +103,13 @@ impl<'a> Log<'a> {
             bytes.to_vec()
         } else if let Some((_, label)) = self.hidden_output(&line) {
             let end = if line.ends_with('\n') { "\n" } else { "" };
-            format!("{} = {MASK}{end}", self.mask.secrets.scrub(label)).into()
+            format!("{} = {MASK}{end}", self.mask.secrets.redact(label)).into()
         } else if self.continues_hidden_output(&line) {
             Vec::new()
         } else if is_stack_arn(strip_ansi_codes(&line).trim()) {
             bytes.to_vec()
         } else {
-            self.mask.secrets.scrub(&line).into()
+            self.mask.secrets.redact(&line).into()
         }
     }
 

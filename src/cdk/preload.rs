@@ -20,7 +20,7 @@ pub fn install(command: &mut Command, words: &[String]) -> Result<TempDir> {
         Error::new(format!("cannot write to a temporary folder: {cause}"))
             .hint("set TMPDIR to a folder with free space")
     };
-    let folder = crate::files::private_folder().map_err(cannot_write)?;
+    let folder = crate::sys::files::private_folder().map_err(cannot_write)?;
     let script = folder.path().join("preload.cjs");
     std::fs::write(&script, include_str!("preload.cjs")).map_err(cannot_write)?;
     let mut options = std::env::var_os("NODE_OPTIONS").unwrap_or_default();

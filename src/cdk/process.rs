@@ -14,14 +14,14 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Child;
 
 use super::arguments::{Invocation, option_words};
-use super::assembly::StandIn;
-use super::interrupt::Interrupt;
 use super::locate::Cdk;
 use super::log::{Log, Mask};
 use super::options::Kind;
 use super::preload;
+use crate::assembly::StandIn;
 use crate::error::{EXIT_ERROR, Error, Result};
-use crate::template::secrets::Secrets;
+use crate::secrets::Secrets;
+use crate::sys::interrupt::Interrupt;
 
 /// Options whose variable makes a command that lacks the option fail.
 const HARMFUL_ELSEWHERE: &[&str] = &["all", "tags"];

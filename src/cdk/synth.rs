@@ -1,13 +1,13 @@
 //! Synthesizes once, so that the assembly is the one that cdk would build for the same command.
 
 use super::arguments::{Command, Invocation};
-use super::assembly::{Assembly, MANIFEST_FILE};
-use super::interrupt::Interrupt;
 use super::locate::Cdk;
-use super::lock::ReadLock;
 use super::process::{Call, Filter, Streams};
 use super::settings::Settings;
+use crate::assembly::lock::ReadLock;
+use crate::assembly::{Assembly, MANIFEST_FILE};
 use crate::error::{Error, Result};
+use crate::sys::interrupt::Interrupt;
 
 /// An assembly that no other cdk can rewrite while this value lives.
 #[derive(Debug)]

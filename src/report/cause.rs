@@ -4,8 +4,8 @@ use indexmap::IndexSet;
 
 use super::line::{Line, Tone};
 use super::{Options, counted, fold};
-use crate::template::cause::{Cause, Chain, ResourceEvent};
 use crate::text::has_word;
+use crate::value::cause::{Cause, Chain, ResourceEvent};
 
 const MOST_CHAINS: usize = 5;
 

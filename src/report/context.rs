@@ -2,7 +2,7 @@
 
 use super::line::{Line, Mark, Tone, beneath, section, tree};
 use super::{Options, property, resource};
-use crate::plan::model::{ContextDecision, ContextEntry, ContextState};
+use crate::model::plan::{ContextDecision, ContextEntry, ContextState};
 
 pub fn lines(entries: &[ContextEntry], options: &Options) -> Vec<Line> {
     section("Context", entries.iter().flat_map(|entry| entry_lines(entry, options)))

@@ -3,16 +3,16 @@
 use std::fmt::Write;
 
 /// One line that is safe to print anywhere. What would act is spelled out: `\n`, `\u{1b}`, `##\[`.
-pub fn plain(text: &str) -> String {
-    let mut line = inline(text);
+pub fn sanitize_line(text: &str) -> String {
+    let mut line = sanitize_span(text);
     if line.trim_start().starts_with("::") {
         line.insert(line.len() - line.trim_start().len(), '\\');
     }
     line
 }
 
-/// Like [`plain`], for text that never starts a line, so that `::/0` stays as it is.
-pub(super) fn inline(text: &str) -> String {
+/// Like [`sanitize_line`], for text that never starts a line, so that `::/0` stays as it is.
+pub(super) fn sanitize_span(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         if is_hidden(c) {

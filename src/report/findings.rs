@@ -1,31 +1,31 @@
 //! The findings: what is at stake, who decided, and how to go on.
 
-use super::escape::{inline, plain};
+use super::escape::{sanitize_line, sanitize_span};
 use super::line::{Line, Tone};
 use super::wrap::wrap;
-use crate::review::{Judged, Verdict};
+use crate::review::{Decision, Verdict};
 use crate::text::quoted;
 
 /// Below this, wrapped sentences read worse than those that the terminal breaks.
 const NARROWEST_TEXT: usize = 40;
 
 /// The gravest come last, next to the prompt. Those that policy allows are only counted.
-pub fn lines(findings: &[&Judged], columns: Option<usize>) -> Vec<Line> {
-    let mut listed: Vec<_> = findings.iter().filter(|judged| is_listed(judged)).collect();
-    listed.sort_by_key(|judged| gravity(judged));
-    let width = listed.iter().map(|judged| judged.finding.code.to_string().len()).max();
+pub fn lines(findings: &[&Decision], columns: Option<usize>) -> Vec<Line> {
+    let mut listed: Vec<_> = findings.iter().filter(|decision| is_listed(decision)).collect();
+    listed.sort_by_key(|decision| gravity(decision));
+    let width = listed.iter().map(|decision| decision.finding.code.to_string().len()).max();
     let Some(width) = width else { return Vec::new() };
     let margin = " ".repeat(width + 2);
     let room = columns
         .map_or(usize::MAX, |columns| columns.saturating_sub(margin.len()).max(NARROWEST_TEXT));
     let paragraph = |text: &str, room| {
-        let lines = wrap(&inline(text), room, &[' ']).into_iter();
-        lines.map(|line| Line::new(plain(&line)).indented(&margin)).collect::<Vec<_>>()
+        let lines = wrap(&sanitize_span(text), room, &[' ']).into_iter();
+        lines.map(|line| Line::new(sanitize_line(&line)).indented(&margin)).collect::<Vec<_>>()
     };
     let mut lines = Vec::new();
-    for judged in listed {
-        let finding = &judged.finding;
-        let tone = if judged.stops() { Tone::Danger } else { Tone::Caution };
+    for decision in listed {
+        let finding = &decision.finding;
+        let tone = if decision.stops() { Tone::Danger } else { Tone::Caution };
         let code = finding.code.to_string();
         let head = Line::toned(tone, &code).text(&margin[code.len()..]);
         let head = head.span(Tone::Strong, &finding.address);
@@ -36,7 +36,7 @@ pub fn lines(findings: &[&Judged], columns: Option<usize>) -> Vec<Line> {
             lines.push(head);
             lines.extend(paragraph(&finding.message, room));
         }
-        for Detail { label, text, .. } in details(judged) {
+        for Detail { label, text, .. } in details(decision) {
             // A command stays on one line, to be copied.
             let is_command = text.contains("--") || text.contains('`');
             lines.extend(paragraph(
@@ -56,12 +56,12 @@ pub fn unused_allows(patterns: &[String]) -> Vec<Line> {
     patterns.iter().map(line).chain((!patterns.is_empty()).then(Line::default)).collect()
 }
 
-pub fn is_listed(judged: &Judged) -> bool {
-    judged.verdict != Verdict::Allow
+pub fn is_listed(decision: &Decision) -> bool {
+    decision.verdict != Verdict::Allow
 }
 
-pub fn gravity(judged: &Judged) -> (bool, Verdict) {
-    (judged.stops(), judged.verdict)
+pub fn gravity(decision: &Decision) -> (bool, Verdict) {
+    (decision.stops(), decision.verdict)
 }
 
 /// A line under a finding.
@@ -72,32 +72,32 @@ pub struct Detail {
     pub literal: bool,
 }
 
-pub fn details(judged: &Judged) -> Vec<Detail> {
+pub fn details(decision: &Decision) -> Vec<Detail> {
     let literal = |label, text: &str| Detail { label, text: text.to_owned(), literal: true };
     let sentence = |label, text: &str| Detail { literal: false, ..literal(label, text) };
     let mut details = Vec::new();
-    details.extend(judged.finding.next_step.iter().map(|step| sentence("Next step:", step)));
-    if judged.finding.is_refusal {
+    details.extend(decision.finding.next_step.iter().map(|step| sentence("Next step:", step)));
+    if decision.finding.is_refusal {
         return details;
     }
-    if judged.verdict == Verdict::Deny {
-        let rule = judged.rule.as_deref().unwrap_or("policy");
+    if decision.verdict == Verdict::Deny {
+        let rule = decision.rule.as_deref().unwrap_or("policy");
         details.push(sentence("Denied by", &format!("{rule}; no option lifts this")));
         return details;
     }
-    if let Some(rule) = &judged.rule {
-        details.push(sentence("Verdict:", &format!("{}, set by {rule}", judged.verdict)));
+    if let Some(rule) = &decision.rule {
+        details.push(sentence("Verdict:", &format!("{}, set by {rule}", decision.verdict)));
     }
-    if judged.stops() {
-        details.push(literal("To go ahead:", &allow_option(&judged.finding.address)));
+    if decision.stops() {
+        details.push(literal("To go ahead:", &allow_option(&decision.finding.address)));
     } else {
-        details.extend(judged.answered_by.iter().map(|answer| literal("Answered by", answer)));
+        details.extend(decision.answered_by.iter().map(|answer| literal("Answered by", answer)));
     }
     details
 }
 
 /// `--allow ADDRESS`, ready to paste into a shell.
 pub fn allow_option(address: &str) -> String {
-    let address = inline(address);
+    let address = sanitize_span(address);
     format!("--allow{}{}", if address.starts_with('-') { '=' } else { ' ' }, quoted(&address))
 }

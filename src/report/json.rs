@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::escape;
-use crate::review::{Judged, Review};
+use crate::review::{Decision, Review};
 
 /// Raised when a field changes its meaning or goes. Added fields leave it as it is.
 pub const FORMAT: u64 = 1;
@@ -23,7 +23,7 @@ struct Document<'a> {
 }
 
 pub fn json(review: &Review) -> String {
-    let stops = review.findings.iter().any(Judged::stops);
+    let stops = review.findings.iter().any(Decision::stops);
     let document = serde_json::to_string_pretty(&Document { format: FORMAT, stops, review });
     escape::json(&document.expect("every map in a review has text keys")) + "\n"
 }

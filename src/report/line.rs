@@ -2,7 +2,7 @@
 
 use console::{Style, measure_text_width};
 
-use super::escape::inline;
+use super::escape::sanitize_span;
 
 /// By default a blank line.
 #[derive(Clone, Debug, Default)]
@@ -61,7 +61,7 @@ impl Line {
     }
 
     pub fn span(mut self, tone: Tone, text: impl AsRef<str>) -> Self {
-        self.spans.push((tone, inline(text.as_ref())));
+        self.spans.push((tone, sanitize_span(text.as_ref())));
         self
     }
 
@@ -70,7 +70,7 @@ impl Line {
     }
 
     pub fn indented(mut self, margin: &str) -> Self {
-        self.spans.insert(0, (Tone::Plain, inline(margin)));
+        self.spans.insert(0, (Tone::Plain, sanitize_span(margin)));
         self
     }
 

@@ -20,14 +20,14 @@ mod totals;
 mod view;
 mod wrap;
 
-pub use escape::plain;
-pub use json::{FORMAT, json, schema};
-pub use markdown::markdown;
+pub use self::escape::sanitize_line;
+pub use self::json::{FORMAT, json, schema};
+pub use self::markdown::markdown;
 
-use crate::plan::model::ContextEntry;
+use self::line::{Line, render};
+use self::view::View;
+use crate::model::plan::ContextEntry;
 use crate::review::{Code, Review};
-use line::{Line, render};
-use view::View;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -55,8 +55,8 @@ pub fn text(review: &Review, options: &Options) -> String {
     let folded = deletions::folded(review);
     let shown = folded
         .iter()
-        .filter(|judged| {
-            !options.security_only || judged.finding.code == Code::Security || judged.stops()
+        .filter(|decision| {
+            !options.security_only || decision.finding.code == Code::Security || decision.stops()
         })
         .collect::<Vec<_>>();
     lines.extend(findings::lines(&shown, options.width));

@@ -4,9 +4,9 @@ use serde_json::Value as Json;
 
 use super::line::{Line, Mark, Tone, beneath};
 use super::{Options, cause, fold};
-use crate::plan::model::{Impact, PropertyChange};
-use crate::template::cause::{Cause, ResourceEvent};
-use crate::template::secrets::MASK;
+use crate::model::plan::{Impact, PropertyChange};
+use crate::value::cause::{Cause, ResourceEvent};
+use crate::value::mask::MASK;
 
 const USUAL_WIDTH: usize = 120;
 const LEAST_WIDTH: usize = 80;

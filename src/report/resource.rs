@@ -2,7 +2,9 @@
 
 use super::line::{Line, Mark, Tone, beneath, tree};
 use super::{Options, cause, property};
-use crate::plan::model::{Action, Change, Fate, PropertyChange, SecurityChange, SecurityRule};
+use crate::model::plan::{
+    Action, Change, PolicyAction, PropertyChange, SecurityChange, SecurityRule,
+};
 
 /// Paths are shown relative to `stack_path`, or in full if that is empty. `security` holds the rows
 /// of the tables that stand above.
@@ -90,8 +92,8 @@ fn headline(change: &Change, stack_path: &str, options: &Options) -> Line {
         line = line.text(" ").span(tone, impact);
     }
     match (change.action, change.fate) {
-        (Action::Replace, Some(Fate::Retained)) => line.text(" (the old one is orphaned)"),
-        (Action::Replace | Action::Delete, Some(Fate::Snapshotted)) => {
+        (Action::Replace, Some(PolicyAction::Retained)) => line.text(" (the old one is orphaned)"),
+        (Action::Replace | Action::Delete, Some(PolicyAction::Snapshotted)) => {
             line.text(" (a snapshot is kept)")
         }
         _ => line,
@@ -99,7 +101,7 @@ fn headline(change: &Change, stack_path: &str, options: &Options) -> Line {
 }
 
 fn impact(change: &Change) -> Option<(Tone, &'static str)> {
-    let retained = change.fate == Some(Fate::Retained);
+    let retained = change.fate == Some(PolicyAction::Retained);
     Some(match (change.action, change.certain) {
         (Action::Create | Action::Update, true) => return None,
         (Action::Create, false) => (Tone::Faint, "may be created"),

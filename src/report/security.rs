@@ -3,7 +3,7 @@
 use super::Options;
 use super::line::{Line, section};
 use super::table::{self, Row};
-use crate::plan::model::{SecurityChange, SecurityRule};
+use crate::model::plan::{SecurityChange, SecurityRule};
 
 const TABLES: [(&str, &[&str]); 4] = [
     ("IAM Statement Changes", &["Resource", "Effect", "Action", "Principal", "Condition"]),

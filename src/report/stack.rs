@@ -6,11 +6,11 @@ use serde_json::Value as Json;
 use super::line::{Line, Mark, Tone, beneath, section};
 use super::view::View;
 use super::{Options, counted, fold, property, resource, security};
-use crate::plan::model::{
+use crate::model::plan::{
     Change, OutputChange, ParameterChoice, ParameterPlan, PropertyChange, Setting, SettingChange,
     StackAction,
 };
-use crate::template::secrets::is_ssm_alias;
+use crate::secrets::is_ssm_alias;
 
 pub fn lines(view: &View, options: &Options) -> Vec<Line> {
     let differs =

@@ -2,7 +2,7 @@
 
 use console::measure_text_width;
 
-use super::escape::inline;
+use super::escape::sanitize_span;
 use super::line::{Line, Mark, Tone};
 use super::wrap::wrap;
 
@@ -45,7 +45,7 @@ fn widths(titles: &[Vec<&str>], rows: &[Row], width: Option<usize>) -> Vec<usize
     let wanted: Vec<_> = (0..titles.len())
         .map(|column| {
             let texts = rows.iter().flat_map(|row| &row.cells[column]).chain(&titles[column]);
-            texts.map(|text| measure_text_width(&inline(text))).max().unwrap_or(0)
+            texts.map(|text| measure_text_width(&sanitize_span(text))).max().unwrap_or(0)
         })
         .collect();
     let borders = "│ + │".chars().count() + "  │".chars().count() * titles.len();
@@ -63,7 +63,7 @@ fn row(mark: Mark, cells: &[Vec<&str>], widths: &[usize]) -> Vec<Line> {
     };
     let cells: Vec<Vec<_>> = (cells.iter().zip(widths))
         .map(|(cell, width)| {
-            cell.iter().flat_map(|text| wrap(&inline(text), *width, &BREAKS)).collect()
+            cell.iter().flat_map(|text| wrap(&sanitize_span(text), *width, &BREAKS)).collect()
         })
         .collect();
     let height = cells.iter().map(Vec::len).max().unwrap_or(0);

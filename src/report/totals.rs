@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::line::Line;
 use super::view::View;
 use super::{Options, stack};
-use crate::plan::model::{Action, Change, Fate};
-use crate::review::{Judged, Verdict};
+use crate::model::plan::{Action, Change, PolicyAction};
+use crate::review::{Decision, Verdict};
 
-pub fn lines(views: &[View], findings: &[&Judged], options: &Options) -> Vec<Line> {
+pub fn lines(views: &[View], findings: &[&Decision], options: &Options) -> Vec<Line> {
     let resources = (!options.security_only).then(|| changes(views)).flatten();
     let totals = [("Changes", resources), ("Findings", verdicts(findings))];
     let mut lines: Vec<_> = (totals.into_iter())
@@ -29,10 +29,10 @@ pub fn changes<'a>(views: impl IntoIterator<Item = &'a View<'a>>) -> Option<Stri
 }
 
 /// `1 denied, 2 open`, if there is any finding.
-pub fn verdicts(findings: &[&Judged]) -> Option<String> {
-    tally(findings.iter().map(|judged| match judged.verdict {
+pub fn verdicts(findings: &[&Decision]) -> Option<String> {
+    tally(findings.iter().map(|decision| match decision.verdict {
         Verdict::Deny => (0, "denied"),
-        Verdict::Ask | Verdict::Confirm if judged.stops() => (1, "to approve"),
+        Verdict::Ask | Verdict::Confirm if decision.stops() => (1, "to approve"),
         Verdict::Ask | Verdict::Confirm => (2, "approved"),
         Verdict::Warn => (3, "to note"),
         Verdict::Allow => (4, "allowed"),
@@ -46,7 +46,7 @@ fn change_label(change: &Change) -> (u8, &'static str) {
         Action::Update => (2, "to update"),
         Action::Replace if change.certain => (4, "to replace"),
         Action::Replace => (5, "may be replaced"),
-        Action::Delete if change.fate == Some(Fate::Retained) => (6, "to orphan"),
+        Action::Delete if change.fate == Some(PolicyAction::Retained) => (6, "to orphan"),
         Action::Delete if change.certain => (7, "to destroy"),
         Action::Delete => (8, "may be destroyed"),
     }

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::Options;
-use crate::plan::model::{
+use crate::model::plan::{
     Change, OutputChange, ParameterPlan, SecurityChange, SettingChange, StackPlan,
 };
-use crate::plan::snapshot::Env;
+use crate::model::state::Env;
 use crate::review::Review;
 
 pub struct View<'a> {
@@ -38,7 +38,7 @@ impl<'a> View<'a> {
         Self {
             stack,
             settings: stack.settings.iter().collect(),
-            parameters: stack.telling_parameters(strict).collect(),
+            parameters: stack.notable_parameters(strict).collect(),
             hides_metadata: retagged.len() + changes.len() < stack.changes.len(),
             retagged: retagged.len(),
             changes,

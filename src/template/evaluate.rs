@@ -8,13 +8,12 @@ use std::collections::HashMap;
 
 use serde_json::Value as Json;
 
-use super::compare::{Comparison, compare};
-use super::functions::{self, derived, derived_as};
-use super::json_text;
-use super::model::{Template, as_call};
 use super::placeholders::{Token, substitutions};
-use super::value::{Kind, Nature, Value};
+use super::{Template, as_call, json_text};
 use crate::error::{Error, Result};
+use crate::value::compare::{Comparison, compare};
+use crate::value::functions::{self, derived, derived_as};
+use crate::value::{Kind, UnknownKind, Value};
 
 /// Counts conditions that name other conditions too.
 const DEEPEST_EVALUATION: usize = 256;
@@ -158,7 +157,7 @@ impl<'a> Evaluator<'a> {
                 function,
                 &operands.iter().map(|operand| self.truth(operand, scope)).collect::<Vec<_>>(),
             ),
-            _ => derived_as(Nature::Optional, function, &[&value(argument)]),
+            _ => derived_as(UnknownKind::Optional, function, &[&value(argument)]),
         }
     }
 
@@ -178,7 +177,7 @@ impl<'a> Evaluator<'a> {
         if compare(&yes, &no) == Comparison::Equal {
             return yes.built_from(&[&no]);
         }
-        derived_as(Nature::Optional, "Fn::If", &[&condition, &yes, &no])
+        derived_as(UnknownKind::Optional, "Fn::If", &[&condition, &yes, &no])
     }
 
     /// `Name`, or `Resource.Attribute`.
@@ -307,7 +306,9 @@ fn attribute(resource: &Value, name: &Value, scope: &dyn Scope) -> Value {
 fn equals(left: &Value, right: &Value) -> Value {
     // Either side may be the one that GetTemplate mangled.
     match compare(left, right).min(compare(right, left)) {
-        Comparison::Equal | Comparison::Lookalike => Value::truth(true).built_from(&[left, right]),
+        Comparison::Equal | Comparison::EqualUnlessNonAscii => {
+            Value::truth(true).built_from(&[left, right])
+        }
         Comparison::Different => Value::truth(false).built_from(&[left, right]),
         Comparison::Unknown => derived("Fn::Equals", &[left, right]),
     }

@@ -2,8 +2,8 @@
 
 use serde_json::Value as Json;
 
-use super::functions::{concat, derived_as, encoded, join};
-use super::value::{Kind, Nature, Piece, Value};
+use crate::value::functions::{concat, derived_as, encoded, join};
+use crate::value::{Kind, Piece, UnknownKind, Value};
 
 pub fn of(value: &Value) -> Value {
     let piece = |piece: &Piece| match piece {
@@ -23,9 +23,9 @@ pub fn of(value: &Value) -> Value {
             enclosed("\"", "", [value.clone()].into_iter(), "\"")
         }
         Kind::Unknown(_) if value.may_be_absent() => {
-            derived_as(Nature::Optional, "Fn::ToJsonString", &[value])
+            derived_as(UnknownKind::Optional, "Fn::ToJsonString", &[value])
         }
-        Kind::Unknown(_) => derived_as(Nature::Opaque, "Fn::ToJsonString", &[value]),
+        Kind::Unknown(_) => derived_as(UnknownKind::Opaque, "Fn::ToJsonString", &[value]),
     };
     text.built_from(&[value])
 }
@@ -42,7 +42,7 @@ pub fn map<'a>(fields: impl Iterator<Item = (&'a String, Value)>) -> Value {
         match field {
             _ if field.is_absent() => field,
             _ if field.may_be_absent() => {
-                derived_as(Nature::Optional, "Fn::ToJsonString", &[&key, &field])
+                derived_as(UnknownKind::Optional, "Fn::ToJsonString", &[&key, &field])
             }
             _ => concat(&[&key, &field]),
         }

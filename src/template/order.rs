@@ -2,8 +2,8 @@
 
 use serde_json::Value as Json;
 
+use super::as_call;
 use super::evaluate::{Evaluator, Scope};
-use super::model::as_call;
 use super::placeholders::{Token, substitutions};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -2,8 +2,8 @@
 
 use serde_json::Value as Json;
 
-use super::model::Template;
-use super::value::Value;
+use super::Template;
+use crate::value::Value;
 
 pub struct Parameter<'a> {
     pub name: &'a str,

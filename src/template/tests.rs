@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value as Json, json};
 
-use super::model::Template;
+use super::Template;
 use super::placeholders::{DynamicReference, Token, dynamic_references, substitutions};
 
 /// The same cases on every run. `PROPTEST_CASES` asks for that many new ones instead.

@@ -1,8 +1,8 @@
 //! Creating, reading and deleting change sets.
 
-use cdkx::aws::{Creation, Request, change_set_name};
+use cdkx::aws::{ChangeSetSpec, Creation, change_set_name};
 use cdkx::error::Result;
-use cdkx::plan::change_set::{ChangeSet, Outcome};
+use cdkx::model::change_set::{ChangeSet, Outcome};
 use serde_json::{Value, json};
 
 use crate::aws_fixture::{Visit, connect, deployed_orders, queue, signers, synthesize};
@@ -11,12 +11,13 @@ use crate::support::{Fault, Project, When, block_on};
 const ABANDONED: &str = "cdkx-1600000000-0123456789ab";
 
 impl Visit {
-    fn start(&self, request: Request) -> Result<Creation> {
+    fn start(&self, request: ChangeSetSpec) -> Result<Creation> {
         block_on(self.aws.create_change_set(&self.target, &self.stack, request))
     }
 
     fn create(&self, name: &str, create: bool) {
-        let creation = self.start(Request { name: name.into(), create, ..Request::default() });
+        let creation =
+            self.start(ChangeSetSpec { name: name.into(), create, ..ChangeSetSpec::default() });
         assert!(matches!(creation, Ok(Creation::Started(_))), "{creation:?}");
     }
 
@@ -56,11 +57,11 @@ fn a_nested_change_set_is_made_as_cdk_would_read_whole_and_deleted() {
     p.light_app(nested_orders("orders-2"));
     p.proxy.inject(When::cdkx("DescribeChangeSet"), Fault::EmptyPage);
     let (visit, name) = (Visit::new(&p), change_set_name());
-    let request = Request {
+    let request = ChangeSetSpec {
         name: name.clone(),
         parameters: vec![("Kept".into(), None), ("Given".into(), Some("new".into()))],
         tags: [("team".into(), "orders".into())].into(),
-        ..Request::default()
+        ..ChangeSetSpec::default()
     };
     let Creation::Started(id) = visit.start(request).unwrap() else { panic!("rejected") };
 
@@ -121,7 +122,8 @@ fn a_rejection_is_told_apart_from_a_fault() {
         json!({"Name": {"Type": "AWS::SSM::Parameter::Value<String>", "Default": "/absent"}});
     let p = Project::light(json!({"Orders": orders}));
     let visit = Visit::new(&p);
-    let request = Request { name: change_set_name(), create: true, ..Request::default() };
+    let request =
+        ChangeSetSpec { name: change_set_name(), create: true, ..ChangeSetSpec::default() };
     p.proxy.inject(When::cdkx("CreateChangeSet").times(1), Fault::AccessDenied);
     assert!(visit.start(request.clone()).unwrap_err().message.contains("AccessDenied"));
     let creation = visit.start(request.clone()).unwrap();
@@ -161,7 +163,7 @@ fn nothing_is_uploaded_to_a_strangers_bucket_under_an_old_bootstrap() {
         let outputs = output("BucketName", "assets") + &output("BootstrapVersion", "20");
         call.forward().with_element("Outputs", &outputs)
     });
-    let error = Visit::new(&p).start(Request::default()).unwrap_err();
+    let error = Visit::new(&p).start(ChangeSetSpec::default()).unwrap_err();
     assert!(error.message.contains("is not in account"), "{error}");
     assert!(signers(&p, "PutObject").is_empty());
 }
@@ -277,7 +279,9 @@ fn a_change_set_is_discarded_by_name_after_a_lost_answer_and_while_in_progress()
         )
     });
     let visit = Visit::new(&p);
-    visit.start(Request { name: "ours".into(), create: true, ..Request::default() }).unwrap_err();
+    visit
+        .start(ChangeSetSpec { name: "ours".into(), create: true, ..ChangeSetSpec::default() })
+        .unwrap_err();
     let protect = [("StackName", "Orders"), ("EnableTerminationProtection", "true")];
     p.account.query("cloudformation", "UpdateTerminationProtection", &protect);
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cdkx::aws::{Aws, Options};
-use cdkx::environment::Environment;
 use cdkx::error::Result;
-use cdkx::plan::snapshot::Need;
+use cdkx::model::state::Query;
+use cdkx::sys::environment::Environment;
 use serde_json::json;
 
 use crate::aws_fixture::{
@@ -135,7 +135,7 @@ fn answering(code: &'static str, asked: &Arc<AtomicUsize>) -> Options {
 fn an_mfa_code_is_asked_for_once_and_cdk_does_not_ask_again() {
     let (mut p, asked) = (mfa_project(), Arc::default());
     let visit = Visit::of(connect_with(&p, answering(" 123456\n", &asked)), synthesize(&p));
-    visit.fetch([visit.stack_need(), Need::Exports(visit.target.env.clone())]).unwrap();
+    visit.fetch([visit.stack_need(), Query::Exports(visit.target.env.clone())]).unwrap();
     let child = block_on(visit.aws.child_environment()).unwrap();
     assert_eq!(asked.load(Ordering::Relaxed), 1);
     let assumed = p.proxy.calls(When::cdkx("AssumeRole"));

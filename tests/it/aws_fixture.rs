@@ -1,11 +1,11 @@
 //! Runs the `aws` module in this process, with a project's environment and assembly.
 
+use cdkx::assembly::Assembly;
+use cdkx::assembly::stack::StackArtifact;
 use cdkx::aws::{Aws, Options, Target};
-use cdkx::cdk::artifact::StackArtifact;
-use cdkx::cdk::assembly::Assembly;
-use cdkx::environment::Environment;
 use cdkx::error::Result;
-use cdkx::plan::snapshot::{Need, Snapshot};
+use cdkx::model::state::{Query, Snapshot};
+use cdkx::sys::environment::Environment;
 use serde_json::{Value, json};
 
 use crate::support::{Project, Running, When, block_on};
@@ -69,14 +69,14 @@ impl Visit {
         Self { aws, stack, target }
     }
 
-    pub fn fetch(&self, needs: impl IntoIterator<Item = Need>) -> Result<Snapshot> {
+    pub fn fetch(&self, needs: impl IntoIterator<Item = Query>) -> Result<Snapshot> {
         let needs = needs.into_iter().map(|need| (self.target.clone(), need)).collect();
         let mut snapshot = Snapshot::default();
         block_on(self.aws.fetch(needs, &mut snapshot)).map(|()| snapshot)
     }
 
-    pub fn stack_need(&self) -> Need {
-        Need::Stack(self.target.env.clone(), self.stack.name.clone())
+    pub fn stack_need(&self) -> Query {
+        Query::Stack(self.target.env.clone(), self.stack.name.clone())
     }
 
     pub fn read_stack(&self) -> Result<Snapshot> {

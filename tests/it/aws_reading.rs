@@ -1,6 +1,6 @@
 //! Filling a snapshot: every page, nothing twice, and no failure taken for an absence.
 
-use cdkx::plan::snapshot::{Need, Snapshot, Stage};
+use cdkx::model::state::{Query, Snapshot, Stage};
 use serde_json::{Value, json};
 
 use crate::aws_fixture::{Visit, connect, deployed_orders, queue, signers, synthesize};
@@ -35,15 +35,15 @@ fn every_kind_of_need_is_met_even_behind_an_empty_page() {
     let snapshot = visit.fetch([
         visit.stack_need(),
         visit.stack_need(),
-        Need::Stack(env(), "Absent".into()),
-        Need::Template { stack_arn: arn(), stage: Stage::Processed },
-        Need::Resources { stack_arn: arn() },
-        Need::StackPolicy { stack_arn: arn() },
-        Need::SsmHistory(env(), "/size".into()),
-        Need::SsmHistory(env(), "/absent".into()),
-        Need::Exports(env()),
-        Need::Importers(env(), "used".into()),
-        Need::Importers(env(), "unused".into()),
+        Query::Stack(env(), "Absent".into()),
+        Query::Template { stack_arn: arn(), stage: Stage::Processed },
+        Query::Resources { stack_arn: arn() },
+        Query::StackPolicy { stack_arn: arn() },
+        Query::SsmHistory(env(), "/size".into()),
+        Query::SsmHistory(env(), "/absent".into()),
+        Query::Exports(env()),
+        Query::Importers(env(), "used".into()),
+        Query::Importers(env(), "unused".into()),
     ]);
     let snapshot = snapshot.unwrap();
 
@@ -80,7 +80,7 @@ fn a_deleted_stack_is_absent_even_by_arn() {
     let arn = p.account.stack("Orders").stack_id.unwrap();
     p.account.delete_stack("Orders");
     let visit = Visit::new(&p);
-    let snapshot = visit.fetch([Need::Stack(visit.target.env.clone(), arn)]).unwrap();
+    let snapshot = visit.fetch([Query::Stack(visit.target.env.clone(), arn)]).unwrap();
     assert!(snapshot.stacks.into_values().map(|stack| stack.is_none()).eq([true]));
 }
 
@@ -106,7 +106,7 @@ fn a_fault_is_an_error_or_a_failed_fact_and_one_that_passes_is_retried() {
         p.proxy.inject(When::cdkx("GetTemplate").times(attempts - 1), fault);
         p.proxy.inject(When::cdkx("ListExports"), fault);
         let env = &visit.target.env;
-        let snapshot = visit.fetch([visit.stack_need(), Need::Exports(env.clone())]).unwrap();
+        let snapshot = visit.fetch([visit.stack_need(), Query::Exports(env.clone())]).unwrap();
         assert!(snapshot.exports[env].as_ref().err().unwrap().contains(words));
     }
 }
@@ -137,7 +137,7 @@ fn a_hollow_or_endless_answer_is_an_error() {
 
 fn read_ssm(visit: &Visit, names: &[String]) -> Vec<Value> {
     let env = &visit.target.env;
-    let needs = names.iter().map(|name| Need::Ssm(env.clone(), name.clone()));
+    let needs = names.iter().map(|name| Query::Ssm(env.clone(), name.clone()));
     let Snapshot { ssm, .. } = visit.fetch(needs).unwrap();
     let describe = |name: &String| match &ssm[&(env.clone(), name.clone())] {
         Ok(Some(parameter)) => json!(parameter.value),

@@ -1,7 +1,7 @@
 //! Which credentials sign what, and what happens when a role is refused.
 
 use cdkx::aws::Options;
-use cdkx::plan::snapshot::{Env, Need};
+use cdkx::model::state::{Env, Query};
 use serde_json::json;
 
 use crate::aws_fixture::{
@@ -14,7 +14,7 @@ fn refuse(p: &Project, role: &str) {
 }
 
 fn read_exports(aws: &cdkx::aws::Aws, target: cdkx::aws::Target) {
-    let need = Need::Exports(target.env.clone());
+    let need = Query::Exports(target.env.clone());
     block_on(aws.fetch(vec![(target, need)], &mut Default::default())).unwrap();
 }
 
@@ -24,7 +24,7 @@ fn the_lookup_role_is_assumed_once_for_all_reads() {
     let visit = Visit::new(&p);
     let env = &visit.target.env;
     let early = block_on(visit.aws.lookup_target(None, None)).unwrap();
-    let needs = [visit.stack_need(), Need::Ssm(env.clone(), "/a".into())];
+    let needs = [visit.stack_need(), Query::Ssm(env.clone(), "/a".into())];
     std::thread::scope(|scope| {
         scope.spawn(|| read_exports(&visit.aws, early));
         visit.fetch(needs).unwrap();
@@ -73,7 +73,7 @@ fn without_the_lookup_role_stacks_are_read_as_deploy_and_ssm_as_the_caller() {
     let p = deployed_orders();
     refuse(&p, "lookup-role");
     let visit = Visit::new(&p);
-    let needs = || [visit.stack_need(), Need::Ssm(visit.target.env.clone(), "/a".into())];
+    let needs = || [visit.stack_need(), Query::Ssm(visit.target.env.clone(), "/a".into())];
     visit.fetch(needs()).unwrap();
     assert_eq!(signers(&p, "DescribeStacks"), ["deploy"]);
     assert_eq!(signers(&p, "GetParameters"), ["caller"]);
@@ -164,7 +164,7 @@ fn a_producer_elsewhere_is_read_through_a_lookup_role_or_not_at_all() {
     for account in [&near, &far] {
         account.put_stack("Shared", &queue("shared"), &[]);
     }
-    let need = |account| Need::Producer { env: env(account), name: "Shared".into() };
+    let need = |account| Query::Producer { env: env(account), name: "Shared".into() };
     let snapshot = Visit::new(&p).fetch([&near, &far, &closed].map(need)).unwrap();
 
     let producer = |account| snapshot.producers[&(env(account), "Shared".into())].clone();

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use cdkx::cdk::arguments::{Command, Route, route};
-use cdkx::environment::Environment;
-use cdkx::policy::Policy;
+use cdkx::review::policy::Policy;
+use cdkx::sys::environment::Environment;
 use fancy_regex::Regex;
 
 /// Lines under this heading are shown because they are wrong.
@@ -62,8 +62,10 @@ fn check(line: &str) -> Result<(), String> {
     let routed = route(&words, &Environment::default(), || None).map_err(|error| error.message)?;
     let Route::Guarded(invocation) = routed else { return Ok(()) };
     match invocation.unfamiliar_options().first() {
-        Some(option) if invocation.command != Command::Own => Err(format!("--{option} is unknown")),
-        _ => cdkx::commands::check_own_words(&invocation).map_err(|error| error.message),
+        Some(option) if invocation.command != Command::SelfCommand => {
+            Err(format!("--{option} is unknown"))
+        }
+        _ => cdkx::cli::check_own_words(&invocation).map_err(|error| error.message),
     }
 }
 

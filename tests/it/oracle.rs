@@ -6,13 +6,13 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use cdkx::assembly::Assembly;
 use cdkx::cdk::arguments::{Invocation, Route, route};
-use cdkx::cdk::assembly::Assembly;
-use cdkx::cdk::json_file;
 use cdkx::cdk::options::{Kind, Table, camel_case};
 use cdkx::cdk::select::{exact_pattern, select};
-use cdkx::environment::Environment;
 use cdkx::error::Result;
+use cdkx::sys::environment::Environment;
+use cdkx::sys::json_file;
 use fastrand::Rng;
 use serde::Serialize;
 use serde_json::{Value, json};

@@ -3,11 +3,11 @@
 use std::process::Command;
 use std::sync::Arc;
 
-use cdkx::plan::model::SecurityChange;
-use cdkx::plan::offline;
-use cdkx::plan::request::DesiredStack;
-use cdkx::template::model::Template;
-use cdkx::template::secrets::Secrets;
+use cdkx::model::desired::DesiredStack;
+use cdkx::model::plan::SecurityChange;
+use cdkx::predict::offline;
+use cdkx::secrets::Secrets;
+use cdkx::template::Template;
 use serde::Deserialize;
 use serde_json::Value as Json;
 

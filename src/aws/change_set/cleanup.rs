@@ -7,12 +7,12 @@ use aws_sdk_cloudformation::types::{ChangeSetStatus, ChangeSetSummary, Execution
 
 use super::name::is_abandoned;
 use super::wait::{Address, pause};
-use crate::aws::failure::{Answer, if_present};
-use crate::aws::session::{Session, pages};
+use crate::aws::client::{Client, pages};
+use crate::aws::failure::{AwsResult, if_present};
 use crate::aws::{Aws, Target, stacks};
-use crate::clock::now;
 use crate::error::{Error, Result};
-use crate::plan::snapshot::DeployedStack;
+use crate::model::state::DeployedStack;
+use crate::sys::clock::now;
 
 /// Someone may be waiting to leave. What outlasts this is swept by a later run.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -81,7 +81,7 @@ impl Aws {
         Ok(names.into_iter().map(Into::into).collect())
     }
 
-    async fn delete_change_set(&self, target: &Target, stack: &str, name: &str) -> Answer<End> {
+    async fn delete_change_set(&self, target: &Target, stack: &str, name: &str) -> AwsResult<End> {
         let session = self.deployer(target).await?;
         let request =
             session.cloudformation().delete_change_set().stack_name(stack).change_set_name(name);
@@ -106,7 +106,7 @@ impl Aws {
         name: &str,
         deleted: &[&str],
         is_ours: impl Fn(&DeployedStack) -> bool,
-    ) -> Answer<()> {
+    ) -> AwsResult<()> {
         let reader = self.reader(target).await?;
         let is_deleted = |found: &ChangeSetSummary| {
             [found.change_set_name(), found.change_set_id()]
@@ -153,7 +153,7 @@ fn is_leaving(status: Option<&ChangeSetStatus>) -> bool {
 }
 
 /// Takes a reading session, since older deploy roles may not list change sets.
-async fn list(session: &Session, stack: &str) -> Answer<Vec<ChangeSetSummary>> {
+async fn list(session: &Client, stack: &str) -> AwsResult<Vec<ChangeSetSummary>> {
     let request = session.cloudformation().list_change_sets().stack_name(stack);
     let pages = if_present(pages!(session, "cloudformation:ListChangeSets", stack, request).await)?;
     let all = pages.into_iter().flatten().flat_map(|page| page.summaries).flatten();

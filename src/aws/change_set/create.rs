@@ -9,14 +9,13 @@ use aws_sdk_cloudformation::types::{
 };
 use tokio::sync::OwnedMutexGuard;
 
-use crate::aws::toolkit;
+use crate::assembly::stack::StackArtifact;
 use crate::aws::upload::{Publisher, TemplateSource};
-use crate::aws::{Aws, Target};
-use crate::cdk::artifact::StackArtifact;
+use crate::aws::{Aws, Target, toolkit};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Default)]
-pub struct Request {
+pub struct ChangeSetSpec {
     /// From [`change_set_name`](super::change_set_name).
     pub name: String,
     /// The stack does not exist, or is still in review.
@@ -52,7 +51,7 @@ impl Aws {
         &self,
         target: &Target,
         stack: &StackArtifact,
-        request: Request,
+        request: ChangeSetSpec,
     ) -> Result<Creation> {
         let toolkit_stack = toolkit::stack_name(request.toolkit_stack_name.as_deref());
         let publisher = Publisher { aws: self, target, toolkit_stack };

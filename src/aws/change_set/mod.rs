@@ -7,6 +7,6 @@ mod read;
 mod wait;
 
 pub use self::cleanup::left_behind;
-pub use self::create::{Creation, Request};
+pub use self::create::{ChangeSetSpec, Creation};
 pub use self::name::change_set_name;
 pub use self::wait::POLLERS;

@@ -1,6 +1,6 @@
 //! Names that tell cdkx's change sets from everyone else's, and how old they are.
 
-use crate::clock::now;
+use crate::sys::clock::now;
 
 const RANDOM_DIGITS: usize = 12;
 /// No run lasts a day.

@@ -12,13 +12,13 @@ use aws_sdk_cloudformation::types::{
 use futures::future::{BoxFuture, try_join_all};
 
 use super::wait::Address;
-use crate::aws::failure::Answer;
-use crate::aws::session::{Session, pages};
+use crate::aws::client::{Client, pages};
+use crate::aws::failure::AwsResult;
 use crate::aws::stacks::{self, word};
 use crate::aws::{Aws, Target};
 use crate::error::{Error, Result};
-use crate::plan::change_set::{ChangeSet, Detail, Outcome, ResourceChange};
-use crate::plan::snapshot::Stage;
+use crate::model::change_set::{ChangeSet, Detail, Outcome, ResourceChange};
+use crate::model::state::Stage;
 
 /// Deeply nested stacks take minutes.
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -53,7 +53,7 @@ impl Reader<'_> {
         address: Address<'a>,
         first: Page,
         depth: usize,
-    ) -> BoxFuture<'a, Answer<ChangeSet>> {
+    ) -> BoxFuture<'a, AwsResult<ChangeSet>> {
         Box::pin(async move {
             let session = address.session;
             // From the plain form: in the other, a warning can take the place of the reason.
@@ -74,7 +74,7 @@ impl Reader<'_> {
                     let Some(child) = child else { return Ok(change) };
                     let address = Address { session, stack: None, name: &child };
                     let child = self.read_child(address, is_ready, depth + 1).await?;
-                    Answer::Ok(ResourceChange { child: Some(Box::new(child)), ..change })
+                    AwsResult::Ok(ResourceChange { child: Some(Box::new(child)), ..change })
                 });
                 try_join_all(with_children.collect::<Vec<_>>()).await
             };
@@ -93,7 +93,7 @@ impl Reader<'_> {
         address: Address<'_>,
         parent_is_ready: bool,
         depth: usize,
-    ) -> Answer<ChangeSet> {
+    ) -> AwsResult<ChangeSet> {
         if depth > MAX_DEPTH {
             let error = Error::new(format!("change sets are nested more than {MAX_DEPTH} deep"));
             return Err(error.hint("nest the stacks less deeply").into());
@@ -137,7 +137,7 @@ async fn entries(
     address: Address<'_>,
     first: Page,
     is_ready: bool,
-) -> Answer<Vec<(ResourceChange, Option<String>)>> {
+) -> AwsResult<Vec<(ResourceChange, Option<String>)>> {
     let (session, subject) = (address.session, address.subject());
     let mut plain = vec![first];
     if let Some(token) = plain[0].next_token.clone().filter(|token| !token.is_empty()) {
@@ -220,13 +220,17 @@ fn nested_failures(change: &ResourceChange) -> Vec<String> {
 }
 
 /// Older bootstrap roles may ask for neither, and the reason stands without them.
-async fn failure_details(session: &Session, stack_arn: &str, arn: &str) -> Vec<String> {
+async fn failure_details(session: &Client, stack_arn: &str, arn: &str) -> Vec<String> {
     let (validation, hooks) =
         tokio::join!(validation_failures(session, stack_arn, arn), hook_failures(session, arn));
     validation.into_iter().chain(hooks).flatten().collect()
 }
 
-async fn validation_failures(session: &Session, stack_arn: &str, arn: &str) -> Answer<Vec<String>> {
+async fn validation_failures(
+    session: &Client,
+    stack_arn: &str,
+    arn: &str,
+) -> AwsResult<Vec<String>> {
     let request = (session.cloudformation().describe_events())
         .stack_name(stack_arn)
         .change_set_name(arn)
@@ -242,7 +246,7 @@ async fn validation_failures(session: &Session, stack_arn: &str, arn: &str) -> A
     Ok(lines.collect())
 }
 
-async fn hook_failures(session: &Session, arn: &str) -> Answer<Vec<String>> {
+async fn hook_failures(session: &Client, arn: &str) -> AwsResult<Vec<String>> {
     let request = (session.cloudformation().list_hook_results())
         .target_type(ListHookResultsTargetType::ChangeSet)
         .target_id(arn);

@@ -7,8 +7,8 @@ use aws_sdk_cloudformation::operation::describe_change_set::builders::DescribeCh
 use aws_sdk_cloudformation::types::ChangeSetStatus;
 
 use crate::aws::Aws;
-use crate::aws::failure::{Answer, if_present};
-use crate::aws::session::Session;
+use crate::aws::client::Client;
+use crate::aws::failure::{AwsResult, if_present};
 use crate::error::Error;
 
 /// How many change sets are polled at a time. Those made together finish at about the same time,
@@ -18,7 +18,7 @@ pub const POLLERS: usize = 2;
 /// One change set. A nested one is known by its ARN alone.
 #[derive(Clone, Copy)]
 pub struct Address<'a> {
-    pub session: &'a Session,
+    pub session: &'a Client,
     pub stack: Option<&'a str>,
     pub name: &'a str,
 }
@@ -34,7 +34,7 @@ impl Address<'_> {
     }
 
     /// The first page of the plain form. `None` when there is no such change set.
-    pub async fn first_page(&self) -> Answer<Option<Page>> {
+    pub async fn first_page(&self) -> AwsResult<Option<Page>> {
         let send = || self.describe().send();
         if_present(
             self.session.call("cloudformation:DescribeChangeSet", self.subject(), send).await,
@@ -42,7 +42,7 @@ impl Address<'_> {
     }
 
     /// The first page, once creation is over.
-    pub async fn settled(&self, aws: &Aws, patience: Duration) -> Answer<Option<Page>> {
+    pub async fn settled(&self, aws: &Aws, patience: Duration) -> AwsResult<Option<Page>> {
         let started = Instant::now();
         let mut page = self.first_page().await?;
         if !is_being_created(page.as_ref()) {

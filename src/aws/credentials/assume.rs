@@ -8,12 +8,12 @@ use aws_sdk_sts::types::{PolicyDescriptorType, ProvidedContext, Tag};
 use nix::unistd::{Uid, User};
 use serde::Deserialize;
 
-use super::Keys;
+use super::CredentialCache;
+use crate::assembly::stack::Role;
 use crate::aws::MfaPrompt;
-use crate::aws::failure::{Answer, Failure};
-use crate::aws::session::Session;
-use crate::aws::settings::Settings;
-use crate::cdk::artifact::Role;
+use crate::aws::client::Client;
+use crate::aws::failure::{AwsResult, Failure};
+use crate::aws::settings::Config;
 use crate::error::{Error, Result};
 
 const ACTION: &str = "sts:AssumeRole";
@@ -58,7 +58,7 @@ pub(super) struct Context {
 }
 
 impl Assumption {
-    pub fn of_bootstrap_role(role: &Role, region: &str, settings: &Settings) -> Result<Self> {
+    pub fn of_bootstrap_role(role: &Role, region: &str, settings: &Config) -> Result<Self> {
         let options =
             role.options.as_ref().map(Self::deserialize).transpose().map_err(|cause| {
                 Error::new(format!("cannot read the additional options of {}: {cause}", role.arn))
@@ -75,7 +75,7 @@ impl Assumption {
         })
     }
 
-    pub(super) async fn perform(&self, source: &Arc<Keys>) -> Answer<Credentials> {
+    pub(super) async fn perform(&self, source: &Arc<CredentialCache>) -> AwsResult<Credentials> {
         // Nobody should type a code for a source that has no credentials.
         source.fresh().await?;
         let code = match (&self.token_code, &self.serial_number) {
@@ -84,7 +84,7 @@ impl Assumption {
             }
             (code, _) => code.clone(),
         };
-        let session = Session::new(source, "", &self.region);
+        let session = Client::new(source, "", &self.region);
         let mut request = (session.sts().assume_role())
             .role_arn(&self.role_arn)
             .role_session_name(self.role_session_name.clone().unwrap_or_else(default_session_name))

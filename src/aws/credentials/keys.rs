@@ -10,13 +10,13 @@ use futures::future::BoxFuture;
 
 use super::assume::Assumption;
 use super::root::Root;
-use crate::aws::failure::{Answer, Failure};
-use crate::aws::session::Sdk;
-use crate::sync::lock;
+use crate::aws::client::Sdk;
+use crate::aws::failure::{AwsResult, Failure};
+use crate::sys::sync::lock;
 
 const RENEWAL_MARGIN: Duration = Duration::from_secs(300);
 
-pub struct Keys {
+pub struct CredentialCache {
     pub sdk: Arc<Sdk>,
     origin: Origin,
     lease: Mutex<Option<Lease>>,
@@ -26,7 +26,7 @@ pub struct Keys {
 
 enum Origin {
     Root(Root),
-    Role(Arc<Keys>, Box<Assumption>),
+    Role(Arc<CredentialCache>, Box<Assumption>),
 }
 
 struct Lease {
@@ -34,7 +34,7 @@ struct Lease {
     renew_at: Option<SystemTime>,
 }
 
-impl Keys {
+impl CredentialCache {
     pub(super) fn root(sdk: &Arc<Sdk>, root: Root) -> Arc<Self> {
         Self::new(sdk, Origin::Root(root))
     }
@@ -54,11 +54,11 @@ impl Keys {
     }
 
     pub fn is_renewable(&self) -> bool {
-        !matches!(self.origin, Origin::Root(Root::Keys(_)))
+        !matches!(self.origin, Origin::Root(Root::CredentialCache(_)))
     }
 
     /// Boxed because assuming a role needs its source's credentials in turn.
-    pub fn fresh(&self) -> BoxFuture<'_, Answer<Credentials>> {
+    pub fn fresh(&self) -> BoxFuture<'_, AwsResult<Credentials>> {
         Box::pin(async {
             let asked = Instant::now();
             let mut last_failure = self.fetching.lock().await;
@@ -110,8 +110,8 @@ fn renewal_time(now: SystemTime, expiry: SystemTime) -> SystemTime {
     expiry - RENEWAL_MARGIN.min(life / 2)
 }
 
-/// Signs with whatever [`Keys::fresh`] fetched last.
-impl ProvideCredentials for Keys {
+/// Signs with whatever [`CredentialCache::fresh`] fetched last.
+impl ProvideCredentials for CredentialCache {
     fn provide_credentials<'a>(&'a self) -> future::ProvideCredentials<'a>
     where
         Self: 'a,
@@ -123,7 +123,7 @@ impl ProvideCredentials for Keys {
     }
 }
 
-impl std::fmt::Debug for Keys {
+impl std::fmt::Debug for CredentialCache {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Keys").finish_non_exhaustive()
     }

@@ -8,10 +8,10 @@ mod root;
 use std::sync::Arc;
 
 pub use self::assume::Assumption;
-use self::chain::Chain;
-pub use self::keys::Keys;
+use self::chain::CredentialChain;
+pub use self::keys::CredentialCache;
 use super::Aws;
-use super::session::Session;
+use super::client::Client;
 use super::settings::is_ec2_instance;
 use crate::error::{Error, Result};
 
@@ -42,7 +42,7 @@ pub struct ChildEnvironment {
 #[derive(Clone)]
 pub struct Caller {
     pub identity: Identity,
-    pub keys: Arc<Keys>,
+    pub keys: Arc<CredentialCache>,
 }
 
 impl Aws {
@@ -95,16 +95,17 @@ impl Aws {
             .map_err(Error::clone)
     }
 
-    async fn chain(&self) -> Result<Chain> {
-        Chain::find(self.settings(), self.default_region().await, is_ec2_instance())
+    async fn chain(&self) -> Result<CredentialChain> {
+        CredentialChain::find(self.settings(), self.default_region().await, is_ec2_instance())
     }
 
     async fn find_caller(&self) -> Result<Caller> {
-        let Chain { root, roles } = self.chain().await?;
+        let CredentialChain { root, roles } = self.chain().await?;
         let region = self.default_region().await;
-        let keys =
-            roles.into_iter().fold(Keys::root(&self.0.sdk, root), |keys, role| keys.assume(role));
-        let session = Session::new(&keys, "", region);
+        let keys = roles
+            .into_iter()
+            .fold(CredentialCache::root(&self.0.sdk, root), |keys, role| keys.assume(role));
+        let session = Client::new(&keys, "", region);
         let request = session.sts().get_caller_identity();
         let answer = session
             .call("sts:GetCallerIdentity", "your credentials", || request.clone().send())

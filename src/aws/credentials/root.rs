@@ -16,9 +16,9 @@ use aws_types::region::Region;
 use tokio::time::{Duration, timeout};
 
 use super::PLUGIN_HINT;
+use crate::aws::client::{CALL_TIMEOUT, Sdk};
 use crate::aws::failure::causes;
 use crate::aws::http;
-use crate::aws::session::{CALL_TIMEOUT, Sdk};
 use crate::error::{Error, Result};
 
 /// A process may be waiting for a person to sign in.
@@ -26,7 +26,7 @@ const PROCESS_TIMEOUT: Duration = Duration::from_secs(600);
 const INSTANCE_REGION_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub enum Root {
-    Keys(Credentials),
+    CredentialCache(Credentials),
     Process(String),
     Sso {
         profile: String,
@@ -69,7 +69,7 @@ impl Root {
     /// The source's name, and what to do when it fails.
     pub fn describe(&self) -> (String, String) {
         let (source, next_step) = match self {
-            Self::Keys(_) => ("access keys", "check the keys"),
+            Self::CredentialCache(_) => ("access keys", "check the keys"),
             Self::Process(_) => {
                 ("credential_process", "run the profile's credential_process yourself to see why")
             }
@@ -97,7 +97,7 @@ impl Root {
                 .with_retry_config(sdk.retries.clone())
         };
         match self {
-            Self::Keys(credentials) => Box::new(credentials.clone()),
+            Self::CredentialCache(credentials) => Box::new(credentials.clone()),
             Self::Process(command) => Box::new(CredentialProcessProvider::new(command.clone())),
             Self::Sso { session, start_url, region, account, role, .. } => {
                 let mut builder = SsoCredentialsProvider::builder()

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::scan::{Given, OWN_FLAGS, Scan, Scope};
+use super::scan::{Given, OWN_FLAGS, OptionScope, Scan};
 use super::{Command, Invocation, Reading};
 use crate::cdk::options::{Kind, Table, kebab_case};
 use crate::error::{Error, Result};
@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 pub fn command_is_certain(words: &[String], reading: &Reading, table: &Table) -> Result<()> {
     let is_guarded = |at: usize| {
         Command::named(&words[at], table)
-            .is_some_and(|c| ![Command::Context, Command::Own].contains(&c))
+            .is_some_and(|c| ![Command::Context, Command::SelfCommand].contains(&c))
     };
     let command_first = |at: usize| format!("put the command first: cdkx {} [OPTIONS]", words[at]);
     if let Some((option, at)) = reading.swallowed_before_command().find(|(_, at)| is_guarded(*at)) {
@@ -73,7 +73,7 @@ pub fn stacks_are_certain(
 
 pub fn options_are_valid(invocation: &Invocation) -> Result<()> {
     let command = invocation.command.name();
-    let scope = Scope::new(&invocation.table, Some(command));
+    let scope = OptionScope::new(&invocation.table, Some(command));
     let invalid =
         |message: String| Err(Error::new(message).hint(format!("see cdkx {command} --help")));
     let inherited = invocation.variables.iter().map(|(_, option)| option);

@@ -9,11 +9,11 @@ mod tests;
 use std::ffi::OsString;
 
 pub use self::passthrough::bypassed;
-use self::scan::{Given, Occurrence, Scan, Scope, scan};
+use self::scan::{Given, Occurrence, OptionScope, Scan, scan};
 pub use self::scan::{OWN_FLAGS, option_words, unquote};
 use super::options::{Kind, Table, kebab_case};
-use crate::environment::Environment;
 use crate::error::Result;
+use crate::sys::environment::Environment;
 
 /// Where a command line goes.
 #[derive(Debug)]
@@ -39,7 +39,7 @@ pub enum Command {
     /// Only with `--check` or `--refresh`.
     Context,
     /// `cdkx self`.
-    Own,
+    SelfCommand,
 }
 
 /// A guarded command, read as cdk would read it. Options go by their long kebab-case names.
@@ -84,11 +84,11 @@ pub fn route(
         return passthrough::route(arguments, &words, &reading, &table);
     };
     let at = reading.first.positionals[0];
-    if command != Command::Own {
+    if command != Command::SelfCommand {
         check::stacks_are_certain(&words, at, &scan, table_is_complete)?;
     }
     let invocation = Invocation::new(command, &words, at, scan, environment, table);
-    if command != Command::Own && !invocation.wants_help() {
+    if command != Command::SelfCommand && !invocation.wants_help() {
         check::options_are_valid(&invocation)?;
     }
     Ok(Route::Guarded(Box::new(invocation)))
@@ -105,14 +105,14 @@ impl Command {
             Self::Orphan => "orphan",
             Self::Refactor => "refactor",
             Self::Context => "context",
-            Self::Own => "self",
+            Self::SelfCommand => "self",
         }
     }
 
     fn named(word: &str, table: &Table) -> Option<Self> {
         let name = table.command(word).unwrap_or(word);
         use Command::*;
-        let all = [Deploy, Watch, Diff, Destroy, Import, Orphan, Refactor, Context, Own];
+        let all = [Deploy, Watch, Diff, Destroy, Import, Orphan, Refactor, Context, SelfCommand];
         all.into_iter().find(|command| command.name() == name)
     }
 }
@@ -154,7 +154,7 @@ impl Invocation {
     /// a newer cdk's, or mistakes.
     pub fn unfamiliar_options(&self) -> Vec<&str> {
         let table = Table::built_in();
-        let scope = Scope::new(&table, Some(self.command.name()));
+        let scope = OptionScope::new(&table, Some(self.command.name()));
         let names = self.options.iter().map(|option| option.name.as_str());
         names.filter(|name| scope.find(name).is_none()).collect()
     }
@@ -216,13 +216,13 @@ impl Invocation {
         options.retain(|o| (o.kind, &o.given) != (Some(Kind::OptionalValue), &Given::Bare));
         let mut patterns: Vec<String> =
             scan.positionals.iter().skip(1).map(|&index| words[index].clone()).collect();
-        if command != Command::Own && patterns.pop_if(|last| last == "help").is_some() {
+        if command != Command::SelfCommand && patterns.pop_if(|last| last == "help").is_some() {
             let (name, kind) = ("help".into(), Some(Kind::Flag));
             options.push(Occurrence { name, kind, given: Given::Bare, took: None });
         }
         let mut own_words: Vec<String> = scan.own.into_iter().map(|(_, word)| word).collect();
         match command {
-            Command::Own => {
+            Command::SelfCommand => {
                 own_words = words[at + 1..].to_vec();
                 patterns.clear();
                 options.retain(|option| option.kind.is_some());
@@ -230,7 +230,8 @@ impl Invocation {
             Command::Context => own_words.append(&mut patterns),
             _ => patterns = patterns.iter().map(|pattern| unquote(pattern).into()).collect(),
         }
-        let variables = option_variables(environment, &Scope::new(&table, Some(command.name())));
+        let variables =
+            option_variables(environment, &OptionScope::new(&table, Some(command.name())));
         Self { command, patterns, adds_no_stacks: false, options, variables, own_words, table }
     }
 
@@ -261,7 +262,7 @@ struct Reading {
 
 impl Reading {
     fn new(words: &[String], table: &Table) -> Self {
-        let first = scan(words, &Scope::new(table, None));
+        let first = scan(words, &OptionScope::new(table, None));
         let checks_context = || {
             first
                 .own
@@ -270,8 +271,8 @@ impl Reading {
         };
         let command = first.positionals.first().and_then(|&at| Command::named(&words[at], table));
         let command = command.filter(|&command| command != Command::Context || checks_context());
-        let guarded =
-            command.map(|command| (command, scan(words, &Scope::new(table, Some(command.name())))));
+        let guarded = command
+            .map(|command| (command, scan(words, &OptionScope::new(table, Some(command.name())))));
         Self { first, guarded }
     }
 
@@ -297,7 +298,7 @@ impl Reading {
 }
 
 /// cdk reads `CDK_FOO_BAR=x`, and even `CDKFOO_BAR=x`, as `--foo-bar=x`.
-fn option_variables(environment: &Environment, scope: &Scope) -> Vec<(String, Occurrence)> {
+fn option_variables(environment: &Environment, scope: &OptionScope) -> Vec<(String, Occurrence)> {
     let as_option = |(variable, value): (&String, &String)| {
         let key = kebab_case(variable.strip_prefix("CDK").filter(|rest| !rest.contains("__"))?);
         let known = scope.find(&key);

@@ -64,9 +64,9 @@ pub enum Given {
 }
 
 /// The options that can be named at one point of parsing.
-pub struct Scope<'a>(Vec<(&'a String, &'a Spec)>);
+pub struct OptionScope<'a>(Vec<(&'a String, &'a Spec)>);
 
-impl<'a> Scope<'a> {
+impl<'a> OptionScope<'a> {
     /// With no command, only the global options.
     pub fn new(table: &'a Table, command: Option<&'a str>) -> Self {
         let of_command = command.into_iter().flat_map(|command| table.options_of(command));
@@ -92,7 +92,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-pub fn scan(words: &[String], scope: &Scope) -> Scan {
+pub fn scan(words: &[String], scope: &OptionScope) -> Scan {
     let mut scanner = Scanner { words, scope, at: 0, scan: Scan::default(), off: Vec::new() };
     let mut after_dashes = false;
     while let Some(word) = words.get(scanner.at) {
@@ -124,7 +124,7 @@ pub fn unquote(value: &str) -> &str {
 
 struct Scanner<'a> {
     words: &'a [String],
-    scope: &'a Scope<'a>,
+    scope: &'a OptionScope<'a>,
     at: usize,
     scan: Scan,
     off: Vec<Occurrence>,

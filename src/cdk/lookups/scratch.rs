@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-use crate::cdk::json_file;
 use crate::cdk::process::Call;
 use crate::cdk::settings::{CONTEXT_FILE, PROJECT_FILE, Settings};
-use crate::context::Values;
 use crate::error::{Error, Result};
+use crate::lookups::Values;
+use crate::sys::json_file;
 
 /// Removed when dropped. Only its owner can read it, since context may hold secrets.
 pub struct Scratch<'a> {
@@ -20,7 +20,7 @@ pub struct Scratch<'a> {
 
 impl<'a> Scratch<'a> {
     pub fn new(settings: &'a Settings) -> Result<Self> {
-        Ok(Self { folder: crate::files::private_folder().map_err(cannot_write)?, settings })
+        Ok(Self { folder: crate::sys::files::private_folder().map_err(cannot_write)?, settings })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -3,15 +3,15 @@
 use serde_json::{Value as Json, json};
 
 use super::Scratch;
-use crate::cdk::artifact::Role;
-use crate::cdk::assembly::{MANIFEST_FILE, MissingContext};
-use crate::cdk::interrupt::Interrupt;
+use crate::assembly::stack::Role;
+use crate::assembly::{MANIFEST_FILE, MissingContext};
 use crate::cdk::process::{Call, Streams};
 use crate::cdk::settings::Settings;
-use crate::context::Values;
-use crate::context::answer::{self, Answer};
-use crate::context::key::Key;
 use crate::error::Result;
+use crate::lookups::Values;
+use crate::lookups::answer::{self, Answer};
+use crate::lookups::key::Key;
+use crate::sys::interrupt::Interrupt;
 
 /// Old enough for every CLI to read, and new enough to have every provider.
 const SCHEMA_VERSION: &str = "36.0.0";

@@ -13,14 +13,14 @@ const STAR: &str = "[^/]*?";
 const GLOBSTAR: &str = r"(?:(?!(?:^|/)\.).)*?";
 const MAX_NESTING: usize = 32;
 
-pub struct Pattern {
+pub struct StackPattern {
     text: String,
     /// It starts with `!`, so the stacks that it names are left out.
     pub negated: bool,
     regex: Option<Regex>,
 }
 
-impl Pattern {
+impl StackPattern {
     pub fn new(text: &str) -> Self {
         let mut body = text.strip_prefix("./").unwrap_or(text);
         let plain = !body.starts_with(['*', '!'])

@@ -6,9 +6,9 @@ mod tests;
 
 use std::collections::HashMap;
 
-pub use self::glob::{Pattern, exact_pattern};
+pub use self::glob::{StackPattern, exact_pattern};
 use super::arguments::{Command, Invocation};
-use super::artifact::StackArtifact;
+use crate::assembly::stack::StackArtifact;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, Default)]
@@ -119,7 +119,7 @@ fn matching(
 ) -> Result<Vec<bool>> {
     let (mut included, mut excluded) = (None, vec![false; stacks.len()]);
     for text in patterns {
-        let pattern = Pattern::new(text);
+        let pattern = StackPattern::new(text);
         let named: Vec<bool> =
             stacks.iter().map(|stack| pattern.names(&stack.id)).collect::<Result<_>>()?;
         if !named.contains(&true) {

@@ -72,7 +72,7 @@ proptest! {
 
     #[test]
     fn any_pattern_names_the_stack_spelled_like_it(text in r#"[aé1*?+@!(){}\[\]|,./\\"^:-]{1,10}"#) {
-        let pattern = Pattern::new(&text);
+        let pattern = StackPattern::new(&text);
         prop_assert_eq!(pattern.names(&text), Ok(!pattern.negated));
     }
 }

@@ -12,10 +12,10 @@ use serde_json::{Map, Value};
 
 pub use self::parameters::Parameters;
 use super::arguments::Invocation;
-use super::json_file;
 use super::options::camel_case;
-use crate::environment::Environment;
 use crate::error::{Error, Result};
+use crate::sys::environment::Environment;
+use crate::sys::json_file;
 
 pub const PROJECT_FILE: &str = "cdk.json";
 pub const CONTEXT_FILE: &str = "cdk.context.json";

@@ -7,12 +7,12 @@ mod syntax;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
+use self::block::{Block, Cut};
+use self::syntax::{code, html_code};
 use super::view::View;
 use super::{Options, context, counted, deletions, findings, stack, totals};
-use crate::plan::model::{ContextState, StackAction};
-use crate::review::{Code, Judged, Review, Verdict};
-use block::{Block, Cut};
-use syntax::{code, html_code};
+use crate::model::plan::{ContextState, StackAction};
+use crate::review::{Code, Decision, Review, Verdict};
 
 /// GitHub's limit in characters. Counting bytes instead errs on the safe side.
 pub(super) const COMMENT_LIMIT: usize = 65_536;
@@ -26,11 +26,12 @@ pub fn markdown(review: &Review, options: &Options) -> String {
     let options = &Options { width: Some(WIDTH), security_only: false, ..*options };
     let views = View::all(review, options);
     let folded = deletions::folded(review);
-    let mut judged: Vec<_> = folded.iter().collect();
-    judged.sort_by_key(|judged| Reverse(findings::gravity(judged)));
-    let (stopping, others) = judged.split_at(judged.partition_point(|judged| judged.stops()));
+    let mut decision: Vec<_> = folded.iter().collect();
+    decision.sort_by_key(|decision| Reverse(findings::gravity(decision)));
+    let (stopping, others) =
+        decision.split_at(decision.partition_point(|decision| decision.stops()));
 
-    let mut comment = verdict(&views, &judged);
+    let mut comment = verdict(&views, &decision);
     let (list, lost_detail) = stopping::list(stopping, COMMENT_LIMIT - RESERVED - comment.len());
     if !list.is_empty() {
         comment += &(list + "\n");
@@ -42,10 +43,11 @@ pub fn markdown(review: &Review, options: &Options) -> String {
     comment.trim_end().to_owned() + "\n"
 }
 
-fn verdict(views: &[View], findings: &[&Judged]) -> String {
-    let count = |test: fn(&Judged) -> bool| findings.iter().filter(|judged| test(judged)).count();
-    let denied = count(|judged| judged.verdict == Verdict::Deny);
-    let open = count(Judged::stops);
+fn verdict(views: &[View], findings: &[&Decision]) -> String {
+    let count =
+        |test: fn(&Decision) -> bool| findings.iter().filter(|decision| test(decision)).count();
+    let denied = count(|decision| decision.verdict == Verdict::Deny);
+    let open = count(Decision::stops);
     let differing = views.iter().filter(|view| view.has_differences()).count();
     let title = if denied > 0 {
         format!("⛔ Deploy denied: policy forbids {}", counted(denied, "finding"))
@@ -63,16 +65,17 @@ fn verdict(views: &[View], findings: &[&Judged]) -> String {
 }
 
 /// `others` are the findings that do not stop the deploy.
-fn blocks(review: &Review, views: &[View], others: &[&Judged], options: &Options) -> Vec<Block> {
+fn blocks(review: &Review, views: &[View], others: &[&Decision], options: &Options) -> Vec<Block> {
     let mut dangers = HashMap::<&str, HashSet<&str>>::new();
-    for Judged { finding, .. } in review.findings.iter().filter(|judged| is_dangerous(judged)) {
+    for Decision { finding, .. } in review.findings.iter().filter(|decision| is_dangerous(decision))
+    {
         dangers.entry(&finding.stack).or_default().insert(&finding.address);
     }
-    let (approved, warnings): (Vec<&Judged>, _) = others
+    let (approved, warnings): (Vec<&Decision>, _) = others
         .iter()
-        .filter(|judged| findings::is_listed(judged))
-        .partition(|judged| is_dangerous(judged));
-    let finding_list = |title: &str, open, findings: Vec<&Judged>| {
+        .filter(|decision| findings::is_listed(decision))
+        .partition(|decision| is_dangerous(decision));
+    let finding_list = |title: &str, open, findings: Vec<&Decision>| {
         let summary = format!("{} {title}", counted(findings.len(), "finding"));
         Block::list(summary, open, findings.into_iter().map(stopping::item).collect())
     };
@@ -113,8 +116,8 @@ fn blocks(review: &Review, views: &[View], others: &[&Judged], options: &Options
 }
 
 /// Data loss stays in sight even where a rule makes it a warning.
-fn is_dangerous(judged: &Judged) -> bool {
-    judged.verdict >= Verdict::Ask || judged.finding.code == Code::DataLoss
+fn is_dangerous(decision: &Decision) -> bool {
+    decision.verdict >= Verdict::Ask || decision.finding.code == Code::DataLoss
 }
 
 fn notice(lost_detail: Option<&str>, cut: &Cut) -> String {

@@ -5,19 +5,19 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 
 use super::syntax::{code, fenced, prose};
-use crate::report::escape::inline;
+use crate::report::escape::sanitize_span;
 use crate::report::findings::details;
 use crate::report::fold::clip;
-use crate::review::{Code, Judged};
+use crate::review::{Code, Decision};
 
 /// Room for a count of every code, and for the fence.
 const COUNTS: usize = 1_000;
 
 /// The list within `room` bytes, and what it had to give up.
-pub fn list(findings: &[&Judged], room: usize) -> (String, Option<&'static str>) {
-    let within = |item: fn(&Judged) -> String| {
-        findings.iter().try_fold(String::new(), |list, judged| {
-            Some(list + &item(judged)).filter(|list| list.len() <= room)
+pub fn list(findings: &[&Decision], room: usize) -> (String, Option<&'static str>) {
+    let within = |item: fn(&Decision) -> String| {
+        findings.iter().try_fold(String::new(), |list, decision| {
+            Some(list + &item(decision)).filter(|list| list.len() <= room)
         })
     };
     if let Some(list) = within(item) {
@@ -30,32 +30,32 @@ pub fn list(findings: &[&Judged], room: usize) -> (String, Option<&'static str>)
 }
 
 /// One finding in full.
-pub fn item(judged: &Judged) -> String {
-    details(judged).iter().fold(headline(judged), |item, detail| {
+pub fn item(decision: &Decision) -> String {
+    details(decision).iter().fold(headline(decision), |item, detail| {
         let text = if detail.literal { code(&detail.text) } else { prose(&detail.text) };
         item + &format!("  - {} {text}\n", detail.label)
     })
 }
 
-fn headline(judged: &Judged) -> String {
-    let finding = &judged.finding;
+fn headline(decision: &Decision) -> String {
+    let finding = &decision.finding;
     format!("- **{}** {}: {}\n", finding.code, code(&finding.address), prose(&finding.message))
 }
 
 /// Addresses alone, with their common scope written once. Those beyond `room` are counted.
-fn addresses(findings: &[&Judged], mut room: usize) -> String {
+fn addresses(findings: &[&Decision], mut room: usize) -> String {
     let mut lines = IndexMap::<String, String>::new();
     let mut unnamed = BTreeMap::<Code, usize>::new();
-    for judged in findings {
+    for decision in findings {
         // Runs of backticks lengthen the fence, and clipping bounds them.
-        let address = inline(&clip(&judged.finding.address, false));
+        let address = sanitize_span(&clip(&decision.finding.address, false));
         let (scope, name) = address.split_at(address.rfind('/').map_or(0, |at| at + 1));
-        let start = format!("{} ({}) {scope}", judged.finding.code, judged.verdict);
+        let start = format!("{} ({}) {scope}", decision.finding.code, decision.verdict);
         let needed = name.len()
             + ", ".len()
             + if lines.contains_key(&start) { 0 } else { start.len() + "{}\n".len() };
         if needed > room {
-            *unnamed.entry(judged.finding.code).or_default() += 1;
+            *unnamed.entry(decision.finding.code).or_default() += 1;
             continue;
         }
         room -= needed;

@@ -1,15 +1,15 @@
 //! Markdown that shows text as it is. GitHub finds mentions, links and emoji even in escaped
 //! text, and leaves only code alone, so whatever is not a plain word goes into code.
 
-use crate::report::escape::inline;
+use crate::report::escape::sanitize_span;
 
 /// A sentence that may hold anybody's text. Not for the start of a line.
 pub fn prose(text: &str) -> String {
-    inline(text).split_whitespace().map(word).collect::<Vec<_>>().join(" ")
+    sanitize_span(text).split_whitespace().map(word).collect::<Vec<_>>().join(" ")
 }
 
 pub fn code(text: &str) -> String {
-    let text = inline(text);
+    let text = sanitize_span(text);
     let ticks = ticks_around(&text, 1);
     let padding = if ticks.len() > 1 || text.is_empty() { " " } else { "" };
     format!("{ticks}{padding}{text}{padding}{ticks}")
@@ -17,7 +17,7 @@ pub fn code(text: &str) -> String {
 
 /// Like [`code`], inside an HTML element.
 pub fn html_code(text: &str) -> String {
-    let text = inline(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let text = sanitize_span(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     format!("<code>{text}</code>")
 }
 

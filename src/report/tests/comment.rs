@@ -1,20 +1,19 @@
 //! The pull-request comment, and how it is cut.
 
 use super::{OPTIONS, orders, sample};
-use crate::report::markdown;
-use crate::report::markdown::COMMENT_LIMIT;
+use crate::report::markdown::{COMMENT_LIMIT, markdown};
 use crate::review::Review;
 
 /// That many replaced queues, of which the last `stopping` have a finding.
 fn queues(changes: usize, stopping: usize) -> Review {
     let mut review = orders();
-    let (change, judged) = (review.plan.stacks[0].changes.remove(0), review.findings.remove(0));
+    let (change, decision) = (review.plan.stacks[0].changes.remove(0), review.findings.remove(0));
     for index in 0..changes {
-        let (mut change, mut judged) = (change.clone(), judged.clone());
+        let (mut change, mut decision) = (change.clone(), decision.clone());
         change.address = format!("Orders/Queue{index}x");
-        judged.finding.address.clone_from(&change.address);
+        decision.finding.address.clone_from(&change.address);
         review.plan.stacks[0].changes.push(change);
-        review.findings.extend((index + stopping >= changes).then_some(judged));
+        review.findings.extend((index + stopping >= changes).then_some(decision));
     }
     review
 }

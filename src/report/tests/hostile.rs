@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::Value as Json;
 
 use super::{OPTIONS, SAMPLE};
-use crate::report::{Options, json, markdown, plain, text};
+use crate::report::{Options, json, markdown, sanitize_line, text};
 use crate::review::Review;
 
 const FRAGMENTS: &[&str] = &[
@@ -92,10 +92,10 @@ proptest! {
 
     #[test]
     fn plain_gives_one_inert_line(texts in prop::collection::vec(hostile(), 20)) {
-        for line in texts.iter().map(|text| plain(text)) {
+        for line in texts.iter().map(|text| sanitize_line(text)) {
             ACTIVE.with(|active| assert_absent(active, &line));
             prop_assert!(!line.contains('\n'));
-            prop_assert_eq!(plain(&line), line);
+            prop_assert_eq!(sanitize_line(&line), line);
         }
     }
 
@@ -119,6 +119,6 @@ proptest! {
 #[test]
 fn ordinary_text_is_left_alone() {
     let text = r"AWS::SQS::Queue ## größer [1] C:\dir 日本語 <a@b>";
-    assert_eq!(plain(text), text);
-    assert_eq!(plain("::x::\n##vso[a]"), r"\::x::\n##vso\[a]");
+    assert_eq!(sanitize_line(text), text);
+    assert_eq!(sanitize_line("::x::\n##vso[a]"), r"\::x::\n##vso\[a]");
 }

@@ -7,10 +7,10 @@ mod planned;
 use serde_json::{Value as Json, json};
 
 use super::*;
-use crate::plan::model::{Plan, PropertyChange, StackAction};
-use crate::review::{Judged, Verdict};
+use crate::model::plan::{Plan, PropertyChange, StackAction};
+use crate::review::{Decision, Verdict};
 
-pub const SAMPLE: &str = include_str!("../../saved/format-1.json");
+pub const SAMPLE: &str = include_str!("../../plan_file/format-1.json");
 
 const OPTIONS: Options = Options {
     colour: false,
@@ -28,12 +28,12 @@ pub fn sample() -> Review {
 
 /// A plan with all its findings open.
 pub fn reviewed(plan: Plan) -> Review {
-    let findings = crate::checks::findings(
+    let findings = crate::review::checks::findings(
         &plan,
-        crate::policy::Policy::default().stateful(),
+        crate::review::policy::Policy::default().stateful(),
         &Default::default(),
     );
-    let open = |finding| Judged { finding, verdict: Verdict::Ask, rule: None, answered_by: None };
+    let open = |finding| Decision { finding, verdict: Verdict::Ask, rule: None, answered_by: None };
     Review { plan, findings: findings.into_iter().map(open).collect(), ..Review::default() }
 }
 
@@ -144,7 +144,7 @@ fn a_stack_that_could_not_be_checked_gets_no_all_clear() {
     let mut review = orders();
     let stack = &mut review.plan.stacks[0];
     let (address, what, why) = ("Orders".into(), "its transforms".into(), "denied".into());
-    stack.obstacles.push(crate::plan::model::Obstacle::Unverified {
+    stack.diagnostics.push(crate::model::plan::Diagnostic::Unverified {
         address,
         what,
         why,
@@ -238,7 +238,7 @@ fn the_committed_schema_is_current() {
 
 #[test]
 fn a_deleted_stack_says_once_that_its_stateless_resources_go() {
-    use crate::plan::model::{Action, Change, StackPlan};
+    use crate::model::plan::{Action, Change, StackPlan};
     let review = |action| {
         let alarm = |name: &str| Change {
             address: format!("Orders/{name}"),
@@ -253,7 +253,7 @@ fn a_deleted_stack_says_once_that_its_stateless_resources_go() {
         let mut review = reviewed(Plan { stacks: vec![stack], ..Plan::default() });
         // A still asks, and so keeps its line.
         let warned = review.findings.iter_mut().filter(|it| it.finding.address != "Orders/A");
-        warned.for_each(|judged| judged.verdict = Verdict::Warn);
+        warned.for_each(|decision| decision.verdict = Verdict::Warn);
         review
     };
     let (deleted, updated) = (review(StackAction::Delete), review(StackAction::Update));

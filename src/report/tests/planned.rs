@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::{OPTIONS, reviewed};
-use crate::plan::fixture::World;
+use crate::predict::fixture::World;
 use crate::report::{Options, text};
 
 const ALIAS: &str = "SsmParameterValueordersqueueC96584B6F00A464EAD1953AFF4B05118Parameter";

@@ -43,12 +43,13 @@ const KEYS: [(&str, &str); 2] = [("AWS_ACCESS_KEY_ID", "ENV"), ("AWS_SECRET_ACCE
 
 /// The chain in words, or the error.
 fn find_on(on_ec2: bool, profile: Option<&str>, variables: &[(&str, &str)]) -> String {
-    let chain = match Chain::find(&load(CONFIG, profile, variables).unwrap(), "here", on_ec2) {
-        Ok(chain) => chain,
-        Err(error) => return error.message,
-    };
+    let chain =
+        match CredentialChain::find(&load(CONFIG, profile, variables).unwrap(), "here", on_ec2) {
+            Ok(chain) => chain,
+            Err(error) => return error.message,
+        };
     let root = match &chain.root {
-        Root::Keys(keys) => keys.access_key_id().to_owned(),
+        Root::CredentialCache(keys) => keys.access_key_id().to_owned(),
         other => other.describe().0,
     };
     chain.roles.iter().fold(root, |words, role| format!("{words} > {}", role.role_arn))

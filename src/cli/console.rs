@@ -1,0 +1,159 @@
+//! The terminal: the log, results on stdout, progress and prompts.
+
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use console::Term;
+use indicatif::{ProgressBar, ProgressStyle};
+use nix::sys::signal::Signal;
+use nix::sys::termios::{SetArg, Termios, tcgetattr, tcsetattr};
+
+use crate::cdk::settings::Settings;
+use crate::error::{Error, Result};
+use crate::report::{self, sanitize_line};
+use crate::sys::interrupt::interrupted;
+use crate::sys::sync::lock;
+
+const SPINNER_STEP: Duration = Duration::from_millis(100);
+
+pub struct Console {
+    /// As cdk does in CI mode, unless stdout is kept for a result.
+    logs_to_stdout: bool,
+    colour: bool,
+    /// Whether somebody is there to answer.
+    pub is_interactive: bool,
+    spinner: Mutex<Option<ProgressBar>>,
+}
+
+impl Console {
+    pub fn new(settings: &Settings, has_result: bool) -> Self {
+        let logs_to_stdout = settings.ci && !has_result;
+        let by_terminal = if logs_to_stdout {
+            console::colors_enabled()
+        } else {
+            console::colors_enabled_stderr()
+        };
+        let colour = settings.colour.unwrap_or(by_terminal);
+        console::set_colors_enabled_stderr(colour);
+        let is_interactive =
+            !settings.ci && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+        Self { logs_to_stdout, colour, is_interactive, spinner: Mutex::default() }
+    }
+
+    pub fn report_options(&self) -> report::Options {
+        let terminal = if self.logs_to_stdout { Term::stdout() } else { Term::stderr() };
+        report::Options {
+            colour: self.colour,
+            now: crate::sys::clock::now().try_into().unwrap_or_default(),
+            width: terminal.size_checked().map(|(_, columns)| columns.into()),
+            ..report::Options::default()
+        }
+    }
+
+    /// Writes a report to the log. A plan that cannot be shown must not be deployed.
+    pub fn show(&self, text: &str) -> Result<()> {
+        self.idle();
+        if self.logs_to_stdout { write_result(text) } else { write(std::io::stderr(), text) }
+    }
+
+    /// A remark whose loss does no harm.
+    pub fn say(&self, text: &str) {
+        let _ = self.show(&format!("{}\n", sanitize(text)));
+    }
+
+    pub fn warn(&self, text: &str) {
+        self.say(&format!("warning: {text}"));
+    }
+
+    /// Shows a spinner on a terminal until the next output.
+    pub fn busy(&self, activity: &str) {
+        let mut spinner = lock(&self.spinner);
+        if self.is_interactive {
+            let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}")
+                .unwrap_or_else(|_| ProgressStyle::default_spinner());
+            let spinner =
+                spinner.get_or_insert_with(|| ProgressBar::new_spinner().with_style(style));
+            spinner.set_message(sanitize_line(activity).to_string());
+            spinner.enable_steady_tick(SPINNER_STEP);
+        }
+    }
+
+    pub fn idle(&self) {
+        if let Some(spinner) = lock(&self.spinner).take() {
+            spinner.finish_and_clear();
+        }
+    }
+
+    /// One typed line, trimmed.
+    pub async fn ask(&self, question: &str) -> Result<String> {
+        self.idle();
+        let question = question.to_owned();
+        let asked = tokio::task::spawn_blocking(move || read_line(&question)).await;
+        asked.map_err(|cause| Error::new(format!("cannot read the answer: {cause}")))?
+    }
+}
+
+/// A signal ends the run while a prompt still has the terminal in raw mode.
+impl Drop for Console {
+    fn drop(&mut self) {
+        if let Some(modes) = modes_before_prompt().take() {
+            let _ = tcsetattr(std::io::stdin(), SetArg::TCSANOW, &modes);
+        }
+    }
+}
+
+pub fn read_line(question: &str) -> Result<String> {
+    let prompt =
+        dialoguer::Input::<String>::new().with_prompt(sanitize_line(question)).allow_empty(true);
+    *modes_before_prompt() = tcgetattr(std::io::stdin()).ok();
+    let answer = prompt.interact();
+    *modes_before_prompt() = None;
+    match answer {
+        Ok(answer) => Ok(answer.trim().to_owned()),
+        // In raw mode Ctrl-C is a key, which arrives ahead of the signal that it raises.
+        Err(dialoguer::Error::IO(cause)) if cause.kind() == ErrorKind::Interrupted => {
+            Err(interrupted(Signal::SIGINT))
+        }
+        Err(cause) => Err(Error::stopped(format!("cannot read the answer: {cause}"))),
+    }
+}
+
+/// The terminal's modes, for as long as a prompt is open.
+fn modes_before_prompt() -> MutexGuard<'static, Option<Termios>> {
+    static MODES: Mutex<Option<Termios>> = Mutex::new(None);
+    lock(&MODES)
+}
+
+/// As [`write_result`], but a reader that has gone, as in `cdkx --help | head`, is no failure.
+pub fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    matches!(answer.to_lowercase().as_str(), "y" | "yes")
+}
+
+pub fn write_result(text: &str) -> Result<()> {
+    write(std::io::stdout(), text)
+}
+
+fn write(mut stream: impl Write, text: &str) -> Result<()> {
+    let written = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+    written.map_err(|cause| Error::new(format!("cannot write the output: {cause}")))
+}
+
+/// Keeps the lines of a message, and nothing in them that a terminal or a CI runner would act on.
+pub fn sanitize(text: &str) -> String {
+    let text = console::strip_ansi_codes(text);
+    text.trim_end()
+        .lines()
+        .map(|line| sanitize_line(line).to_string())
+        .collect::<Vec<_>>()
+        .join("\n")
+}

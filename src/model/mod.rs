@@ -1,0 +1,10 @@
+//! Plain data that the other layers share: what is deployed, what is wanted, and the plan.
+
+pub mod change_set;
+pub mod desired;
+pub mod differences;
+pub mod inputs;
+pub mod output_age;
+pub mod plan;
+pub mod policy_action;
+pub mod state;

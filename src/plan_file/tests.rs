@@ -1,0 +1,272 @@
+use serde_json::json;
+
+use super::*;
+use crate::model::plan::{Action, PolicyAction};
+use crate::predict::fixture::{World, env};
+use crate::report::tests::{SAMPLE, sample};
+use crate::review::compare::hash::bind;
+use crate::review::compare::resemble::resembles;
+
+fn differences(edit: impl FnOnce(&mut Review)) -> Vec<String> {
+    let mut fresh = sample();
+    edit(&mut fresh);
+    SavedPlan::parse(SAMPLE).unwrap().differences(&fresh)
+}
+
+fn of_stack(index: usize, edit: impl FnOnce(&mut StackPlan)) -> Vec<String> {
+    differences(|fresh| edit(&mut fresh.plan.stacks[index]))
+}
+
+fn set(stack: &mut StackPlan, input: &str, value: Option<&str>) {
+    stack.basis.desired.insert(input.into(), value.map(Into::into));
+}
+
+fn deployed(stack: &mut StackPlan) {
+    stack.basis.deployed.insert(stack.id.clone(), "later".into());
+}
+
+fn finished(stack: &mut StackPlan) {
+    deployed(stack);
+    stack.action = StackAction::Unchanged;
+    stack.changes.clear();
+}
+
+const NONE: [&str; 0] = [];
+
+/// Never edit format-1.json to make this pass: give a new field a default instead.
+#[test]
+fn format_1_keeps_opening_however_it_was_saved() {
+    let windows = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
+    let extended = SAMPLE.replace("\"address\"", "\"added_later\": [1.5], \"address\"");
+    for text in [SAMPLE, &windows, &extended, &crate::report::json(&sample())] {
+        let saved = SavedPlan::parse(text).unwrap();
+        assert_eq!(saved.stack_ids(), ["Orders", "Prod/Data", "Web", "Audit"]);
+        assert_eq!(saved.refreshed_context(), [&sample().plan.context[1].key]);
+        assert_eq!(saved.differences(&sample()), NONE);
+    }
+}
+
+#[test]
+fn other_files_are_refused_with_a_next_step() {
+    let newer = SavedPlan::parse(r#"{"format": 2, "stacks": 7}"#).unwrap_err();
+    assert_eq!(newer.message, "the plan has format 2, and this cdkx reads format 1");
+    assert!(newer.hint.unwrap().contains("upgrade"));
+    for text in
+        ["", "Stack Orders", "[1]", r#"{"Resources": {}}"#, r#"{"format": 1}"#, &SAMPLE[..900]]
+    {
+        let error = SavedPlan::parse(text).unwrap_err();
+        assert!(error.message.starts_with("not a cdkx plan: ") && error.hint.is_some(), "{error}");
+    }
+}
+
+#[test]
+fn it_approves_its_own_findings_and_never_a_deny() {
+    let saved = SavedPlan::parse(SAMPLE).unwrap();
+    let approves = |index: usize, edit: fn(&mut Decision)| {
+        let mut decision = sample().findings.remove(index);
+        edit(&mut decision);
+        saved.approves(&decision)
+    };
+    assert!(approves(0, |decision| decision.finding.message = "reworded".into()));
+    assert!(!approves(0, |decision| decision.verdict = Verdict::Deny));
+    assert!(!approves(0, |decision| decision.finding.account = "210987654321".into()));
+    assert!(!approves(0, |decision| decision.finding.code = Code::WillFail));
+    assert!(!approves(2, |decision| decision.verdict = Verdict::Confirm));
+}
+
+#[test]
+fn other_stacks_and_places_are_named() {
+    assert_eq!(
+        of_stack(3, |stack| stack.id = "New\n".into()),
+        [
+            "Audit: was reviewed, and is not part of this deploy",
+            r"New\n: is not in the reviewed plan"
+        ]
+    );
+    assert_eq!(
+        of_stack(0, |stack| stack.region = "eu-west-1".into()),
+        ["Orders: region was us-east-1, and is now eu-west-1"]
+    );
+    assert_eq!(of_stack(0, deployed), ["Orders: the stack was deployed again after the review"]);
+}
+
+#[test]
+fn inputs_must_be_those_reviewed() {
+    assert_eq!(
+        of_stack(0, |stack| set(stack, "SSM /orders/queue", Some("orders-3"))),
+        ["Orders: SSM /orders/queue was orders-2, and is now orders-3"]
+    );
+    assert_eq!(
+        of_stack(0, |stack| set(stack, "SSM /orders/queue", None)),
+        ["Orders: SSM /orders/queue was orders-2, and is now known after deploy"]
+    );
+    assert_eq!(
+        of_stack(0, |stack| {
+            set(stack, "template", Some("other"));
+            set(stack, "parameter Size", Some("1"));
+        }),
+        [
+            "Orders: template was t-Orders, and is now other",
+            "Orders: parameter Size was not part of the reviewed plan"
+        ]
+    );
+    assert_eq!(of_stack(0, |stack| set(stack, "SSM /named/after/a/new/queue", Some("1"))), NONE);
+    assert_eq!(of_stack(2, |stack| set(stack, "import data-table", Some("table-7"))), NONE);
+}
+
+#[test]
+fn the_same_file_finishes_a_deploy_that_stopped_midway() {
+    let resumed = differences(|fresh| {
+        let [orders, data, web, _] = &mut fresh.plan.stacks[..] else { panic!() };
+        finished(orders);
+        data.status = Some("UPDATE_ROLLBACK_COMPLETE".into());
+        data.changes[0].certain = true;
+        data.changes[1].properties[2].after = Some(json!("table-7"));
+        data.changes.remove(2);
+        web.action = StackAction::Recreate;
+        deployed(web);
+        fresh.findings.drain(..2);
+    });
+    assert_eq!(resumed, NONE);
+    let by_someone_else = of_stack(0, |stack| {
+        finished(stack);
+        set(stack, "template", Some("other"));
+    });
+    assert_eq!(by_someone_else, ["Orders: template was t-Orders, and is now other"]);
+}
+
+#[test]
+fn a_reviewed_doubt_or_failure_answers_no_other_at_its_address() {
+    for code in [Code::Unverified, Code::WillFail] {
+        let mut review = sample();
+        review.findings[0].finding.code = code;
+        let saved = SavedPlan::parse(&crate::report::json(&review)).unwrap();
+        assert!(saved.approves(&review.findings[0]));
+        review.findings[0].finding.message = "another reason".into();
+        assert!(!saved.approves(&review.findings[0]));
+    }
+}
+
+#[test]
+fn change_sets_that_agree_bear_out_a_template_plan() {
+    let confirmed = of_stack(1, |stack| {
+        stack.change_set = true;
+        stack.notes.clear();
+        stack.changes[0].action = Action::Update;
+        stack.changes[6].logical_id = "AlsoRetagged".into();
+        stack.changes[1].properties[2].path += ".Part";
+    });
+    assert_eq!(confirmed, NONE);
+}
+
+#[test]
+fn new_or_worse_changes_are_named() {
+    let check =
+        |edit: fn(&mut StackPlan), expected: &str| assert_eq!(of_stack(1, edit), [expected]);
+    check(
+        |stack| (stack.changes[2].action, stack.changes[2].certain) = (Action::Replace, false),
+        "Prod/Data/Host: may now be replaced, and was to be updated in place",
+    );
+    check(
+        |stack| stack.changes[5].fate = Some(PolicyAction::Deleted),
+        "Prod/Data/Old: would now be deleted, and was to be orphaned",
+    );
+    check(
+        |stack| stack.changes[9].nested_in = None,
+        "Prod/Data/Cache/Events: would now be deleted, and was to stay as it is",
+    );
+    check(
+        |stack| stack.changes[0].properties[1].after = Some(json!("900")),
+        "Prod/Data/Db: AllocatedStorage was to become 200, and would now become 900",
+    );
+    check(
+        |stack| stack.changes[1].properties[1].path = "Environment.Variables.TABLES".into(),
+        "Prod/Data/Handler: Environment.Variables.TABLES would now become fast",
+    );
+    check(|stack| stack.action = StackAction::Delete, "Prod/Data: the stack would now be deleted");
+    check(|stack| stack.settings[0].after = None, "Prod/Data: Tag team would now be removed");
+    check(
+        |stack| stack.security[0].address = "Prod/Data/Other".into(),
+        "Prod/Data/Other: would now widen permissions or network access",
+    );
+}
+
+#[test]
+fn a_new_finding_counts_if_it_asks_for_something() {
+    assert_eq!(
+        differences(|fresh| fresh.findings[5].finding.address = "Orders/Role".into()),
+        ["Orders/Role: new finding security: permissions widen"]
+    );
+    assert_eq!(differences(|fresh| fresh.findings[6].finding.code = Code::Pending), NONE);
+}
+
+#[test]
+fn the_known_parts_of_a_value_must_agree() {
+    let alike = |one, other| resembles(&Some(one), &Some(other));
+    assert!(alike(
+        json!({"A": ["arn:${Bucket}/${Key}/*", true]}),
+        json!({"A": ["arn:b/k/*", "true"]})
+    ));
+    assert!(alike(json!("${Zone.NameServers}"), json!(["a", "b"])));
+    assert!(!alike(json!("arn:${Bucket}/logs"), json!("arn:b/*")));
+    assert!(!alike(json!("ab${X}ba"), json!("aba")));
+    assert!(!alike(json!("${open"), json!("other")));
+    assert!(!alike(json!({"A": "1"}), json!({"A": "1", "B": "2"})));
+    assert!(!resembles(&None, &Some(json!("a"))));
+}
+
+/// A stack that is deployed with one secret, is to get another, and imports a third.
+fn with_secrets(deployed: &str, given: &str, imported: &str) -> Review {
+    let tags = json!([{"Key": "a", "Value": {"Ref": "Token"}}, {"Key": "b", "Value": {"Fn::ImportValue": "api-key"}}]);
+    let template = |default: &str| {
+        json!({
+            "Parameters": {"Token": {"Type": "String", "Default": default}},
+            "Resources": {"Topic": {"Type": "AWS::SNS::Topic", "Properties": {"Tags": tags}}},
+        })
+    };
+    let mut world = World::default();
+    let stack = world.deploy("App", template("none"));
+    stack.parameters.get_mut("Token").unwrap().value = deployed.into();
+    world.want("App", template("none")).parameters.insert("Token".into(), given.into());
+    world.snapshot.exports.insert(env(), Ok([("api-key".into(), imported.into())].into()));
+    Review { plan: world.plan(), ..Review::default() }
+}
+
+#[test]
+fn masked_inputs_are_bound_in_a_file_and_within_a_run() {
+    let mut reviewed = with_secrets("canary-a", "canary-b", "canary-c");
+    bind(&mut reviewed.plan, &[7; 16]);
+    let file = crate::report::json(&reviewed);
+    assert!(!format!("{file}{reviewed:?}").contains("canary"));
+    let saved = SavedPlan::parse(&file).unwrap();
+    assert_eq!(saved.differences(&with_secrets("canary-a", "canary-b", "canary-c")), NONE);
+    assert_eq!(
+        saved.differences(&with_secrets("canary-x", "canary-b", "canary-c")),
+        ["App: the stack was deployed again after the review"]
+    );
+    let moved = with_secrets("canary-a", "canary-x", "canary-y");
+    let expected = ["import api-key", "parameter Token"]
+        .map(|it| format!("App: {it} has another value, which is masked"));
+    assert_eq!(saved.differences(&moved), expected);
+    let approved = with_secrets("canary-a", "canary-b", "canary-c");
+    assert_eq!(unapproved(&approved.plan.stacks[0], &moved.plan.stacks[0]), expected);
+}
+
+#[test]
+fn only_a_salted_hash_depends_on_a_masked_value() {
+    let basis = |secret: &str, salt: u8| {
+        let mut plan = with_secrets(secret, secret, secret).plan;
+        bind(&mut plan, &[salt; 16]);
+        plan.stacks.remove(0).basis
+    };
+    let (one, salted, other) = (basis("canary-a", 1), basis("canary-a", 2), basis("canary-b", 1));
+    assert_eq!((&one.desired, &one.deployed), (&other.desired, &other.deployed));
+    let hash = |hashes: &std::collections::BTreeMap<String, String>, name: &str| {
+        hashes[name].rsplit(':').next().unwrap().to_owned()
+    };
+    assert_ne!(hash(&one.deployed_hashes, "App"), hash(&salted.deployed_hashes, "App"));
+    assert_ne!(
+        hash(&one.desired_hashes, "parameter Token"),
+        hash(&one.desired_hashes, "import api-key")
+    );
+}

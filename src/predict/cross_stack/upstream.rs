@@ -1,0 +1,170 @@
+//! What a stack's deploy leaves for the stacks after it: exports, outputs and SSM parameters.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use crate::model::plan::Resource;
+use crate::model::state::Env;
+use crate::resources;
+use crate::secrets::Secrets;
+use crate::secrets::marker::embedded_json;
+use crate::value::cause::Chain;
+use crate::value::{UnknownKind, Value};
+
+#[derive(Default)]
+pub struct UpstreamChanges {
+    pub exports: HashMap<(Env, String), OutputUpdate>,
+    /// By CloudFormation stack name.
+    pub outputs: HashMap<(Env, String), BTreeMap<String, OutputUpdate>>,
+    ssm: HashMap<(Env, String), Write>,
+    /// Custom resources whose handlers run, and may write the parameters that they name.
+    handlers: Vec<(String, Arc<Resource>)>,
+}
+
+/// A value that one stack can write and another read, with nothing in the assembly to order them.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SharedValue {
+    Ssm(Env, String),
+    Output { env: Env, stack: String, name: String },
+}
+
+impl SharedValue {
+    pub fn ssm(env: &Env, name: &str) -> Self {
+        let (env, name) = ssm_key(env, name);
+        Self::Ssm(env, name)
+    }
+}
+
+/// An output before and after its stack deploys. A side that does not have it is absent.
+#[derive(Clone, Default)]
+pub struct OutputUpdate {
+    pub stack_id: String,
+    pub before: Value,
+    pub after: Value,
+    pub moves: bool,
+    pub certain: bool,
+}
+
+#[derive(Clone)]
+pub struct Write {
+    pub stack_id: String,
+    pub address: String,
+    /// Absent when the parameter is deleted.
+    pub value: Value,
+    pub chains: Vec<Chain>,
+}
+
+impl UpstreamChanges {
+    pub fn extend(&mut self, later: Self) {
+        self.exports.extend(later.exports);
+        self.outputs.extend(later.outputs);
+        self.ssm.extend(later.ssm);
+        self.handlers.extend(later.handlers);
+    }
+
+    /// `removed` is a resource that is deleted or replaced, `written` one that is created or updated.
+    pub fn record(
+        &mut self,
+        env: &Env,
+        stack_id: &str,
+        removed: Option<&Resource>,
+        written: Option<&Arc<Resource>>,
+        chains: &[Chain],
+    ) {
+        let write = |resource: &Resource, value: &Value| Write {
+            stack_id: stack_id.to_owned(),
+            address: resource.address.clone(),
+            value: value.clone(),
+            chains: chains.to_vec(),
+        };
+        if let Some((old, name)) = removed.and_then(|old| Some((old, ssm_name(old)?))) {
+            self.ssm.entry(ssm_key(env, name)).or_insert_with(|| write(old, Value::absent()));
+        }
+        let Some(new) = written else { return };
+        if let Some(name) = ssm_name(new) {
+            self.ssm.insert(ssm_key(env, name), write(new, new.properties.get("Value")));
+        } else if resources::is_custom(&new.resource_type) {
+            self.ssm.extend(put_parameter_call(env, new).map(|(key, it)| (key, write(new, &it))));
+            self.handlers.push((stack_id.to_owned(), new.clone()));
+        }
+    }
+
+    /// What it writes, and for each whether there still is a value afterwards.
+    pub fn writes(&self) -> BTreeMap<SharedValue, bool> {
+        let parameters = self.ssm.iter().map(|((env, name), write)| {
+            (SharedValue::Ssm(env.clone(), name.clone()), !write.value.is_absent())
+        });
+        let outputs = self.outputs.iter().flat_map(|((env, stack), outputs)| {
+            outputs.iter().filter(|(_, output)| output.moves).map(|(name, output)| {
+                let (env, stack, name) = (env.clone(), stack.clone(), name.clone());
+                (SharedValue::Output { env, stack, name }, !output.after.is_absent())
+            })
+        });
+        parameters.chain(outputs).collect()
+    }
+
+    pub fn runs_handlers(&self) -> bool {
+        !self.handlers.is_empty()
+    }
+
+    /// Other stacks, and later messages, see these values without their marks.
+    pub fn remember_secrets(&self, secrets: &mut Secrets) {
+        let published =
+            self.exports.values().chain(self.outputs.values().flat_map(BTreeMap::values));
+        let values = published.flat_map(|published| [&published.before, &published.after]);
+        values
+            .chain(self.ssm.values().map(|write| &write.value))
+            .for_each(|value| secrets.remember_marked(value));
+    }
+
+    pub fn ssm_write(&self, env: &Env, name: &str) -> Option<&Write> {
+        self.ssm.get(&ssm_key(env, name))
+    }
+
+    /// The stack id and the custom resource that may create this parameter, in any region.
+    pub fn handler_naming(&self, name: &str) -> Option<&(String, Arc<Resource>)> {
+        self.handlers.iter().find(|(_, handler)| mentions(&handler.properties, name))
+    }
+}
+
+/// One key for `name`, `/name` and the parameter's ARN.
+fn ssm_key(env: &Env, name: &str) -> (Env, String) {
+    let (env, name) = match name.splitn(6, ':').collect::<Vec<_>>()[..] {
+        ["arn", _, "ssm", region, account, resource] => (
+            Env { account: account.into(), region: region.into(), ..env.clone() },
+            resource.trim_start_matches("parameter"),
+        ),
+        _ => (env.clone(), name),
+    };
+    (env, name.trim_start_matches('/').to_owned())
+}
+
+/// The parameter and the value of an `AwsCustomResource` that calls `PutParameter`.
+fn put_parameter_call(env: &Env, resource: &Resource) -> Option<((Env, String), Value)> {
+    let payload = ["Update", "Create"].map(|event| resource.properties.get(event));
+    let payload = payload.into_iter().find(|it| it.is_set())?;
+    let call = embedded_json(payload).filter(|_| resource.resource_type == "Custom::AWS")?;
+    let action = call["action"].as_str()?.to_lowercase();
+    let name =
+        call["parameters"]["Name"].as_str().filter(|_| action.starts_with("putparameter"))?;
+    let region = call["region"].as_str().unwrap_or(&env.region).to_owned();
+    let value = match call["parameters"]["Value"].as_str().filter(|text| !text.contains("${")) {
+        Some(text) => Value { sensitive: payload.sensitive, ..Value::text(text) },
+        None => {
+            Value::unknown(format!("SSM {name} after"), format!("SSM {name}"), UnknownKind::Opaque)
+        }
+    };
+    Some((ssm_key(&Env { region, ..env.clone() }, name), value))
+}
+
+fn ssm_name(resource: &Resource) -> Option<&str> {
+    let name = || resource.properties.get("Name").as_text().or(resource.reference.as_text());
+    (resource.resource_type == "AWS::SSM::Parameter").then(name)?
+}
+
+fn mentions(value: &Value, name: &str) -> bool {
+    let texts = crate::value::compare::pieces(value).unwrap_or_default();
+    texts.iter().any(|piece| piece.to_string().contains(name))
+        || value.fields().any(|(key, _)| key == name)
+        || value.children().any(|child| mentions(child, name))
+}

@@ -1,0 +1,360 @@
+//! Which value each parameter gets, and what `Ref` gives for it on either side.
+
+mod reconcile;
+#[cfg(test)]
+mod secrecy_tests;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap};
+
+pub use self::reconcile::{ParameterValue, ParameterValues, choose};
+
+use super::external::{Stored, ssm_causes};
+use crate::model::inputs::{AS_DEPLOYED, DeployedBinding, Real};
+use crate::model::plan::{Diagnostic, ParameterChoice, ParameterPlan};
+use crate::model::state::DeployedParameter;
+use crate::predict::predictor::{Predictor, StackPath, if_showable};
+use crate::predict::resolve::deployed::ResolvedStack;
+use crate::template::Template;
+use crate::template::parameter::Parameter;
+use crate::value::cause::Cause;
+use crate::value::compare::{Comparison, compare};
+use crate::value::functions::{comma_list, derived};
+use crate::value::{UnknownKind, Value};
+
+/// What CloudFormation shows of a NoEcho value.
+pub const HIDDEN: &str = "****";
+
+/// A parameter on one side: what was passed, and what `Ref` gives. They differ for an SSM type.
+#[derive(Clone, Default)]
+pub struct Binding {
+    pub passed: Value,
+    pub resolved: Value,
+    reads_ssm: bool,
+    is_list: bool,
+}
+
+impl Binding {
+    /// `is_secret`: its parent passes it something that is masked.
+    pub fn into_deployed(self, name: String, is_secret: bool) -> DeployedBinding {
+        let resolved =
+            Real(if is_secret { self.resolved.marked_sensitive() } else { self.resolved });
+        DeployedBinding { name, reads_ssm: self.reads_ssm, passed: Real(self.passed), resolved }
+    }
+}
+
+pub type Bindings = HashMap<String, Binding>;
+
+pub fn references(bindings: &Bindings) -> HashMap<String, Value> {
+    let reference = |binding: &Binding| {
+        if binding.is_list { comma_list(&binding.resolved) } else { binding.resolved.clone() }
+    };
+    bindings.iter().map(|(name, binding)| (name.clone(), reference(binding))).collect()
+}
+
+impl Predictor<'_> {
+    /// `from_parent` is what the deployed parent passes to a nested stack.
+    pub fn deployed_bindings(
+        &self,
+        place: &StackPath,
+        template: &Template,
+        from_parent: &Value,
+    ) -> Bindings {
+        let bind = |parameter: Parameter| {
+            let name = parameter.name;
+            let live = place.stack.as_ref().and_then(|stack| stack.parameters.get(name));
+            let readable = live.filter(|live| !parameter.no_echo && live.value != HIDDEN);
+            let unknown = |what: &str| {
+                Value::unknown(format!("{} {what} {name}", place.key), name, UnknownKind::Opaque)
+            };
+            let assumed = parameter
+                .default
+                .as_deref()
+                .filter(|_| place.depth > 0 || live.is_none())
+                .map(Value::text);
+            let given = from_parent.get(name);
+            let passed = match readable {
+                // Both sides must spell what cannot be read the same way.
+                Some(live) if given.is_known() => {
+                    Value::text(live.value.as_str()).built_from(&[given])
+                }
+                _ if !given.is_absent() => given.clone(),
+                _ => assumed.unwrap_or_else(|| unknown("parameter")),
+            };
+            let resolved =
+                match live.and_then(|live| live.resolved.as_deref()).filter(|text| *text != HIDDEN)
+                {
+                    _ if !parameter.reads_ssm => passed.clone(),
+                    Some(text) => Value::text(text),
+                    None if live.is_some() => unknown("resolved"),
+                    None => derived("SSM", &[&passed]),
+                };
+            (name.to_owned(), self.binding(place, &parameter, passed, resolved))
+        };
+        template.parameters().map(bind).collect()
+    }
+
+    /// Chooses the top-level stack's values, and lists those that are worth a line.
+    pub fn chosen_bindings(
+        &self,
+        place: &StackPath,
+        deployed: Option<&ResolvedStack>,
+        in_change_set: Option<&BTreeMap<String, DeployedParameter>>,
+    ) -> (Bindings, ParameterValues) {
+        let (mut bindings, mut parameter_values) = (Bindings::new(), ParameterValues::new());
+        for parameter in self.desired.template.parameters() {
+            let name = parameter.name;
+            let old = deployed.and_then(|deployed| deployed.bindings.get(name));
+            let (choice, sending) = choose(
+                &parameter,
+                self.desired,
+                place.stack.as_deref().zip(deployed.map(|old| &*old.template)),
+            );
+            let passed = match (&sending, &parameter.default, old) {
+                (ParameterValue::Explicit(text) | ParameterValue::Default(text), ..)
+                | (ParameterValue::Omit, Some(text), _) => Value::text(text.as_str()),
+                (ParameterValue::UsePrevious, _, Some(old)) => old.passed.clone(),
+                (_, _, Some(old)) if self.ctx.state.is_offline() => old.passed.clone(),
+                _ => self.without_value(place, name),
+            };
+            let binding = self.successor_binding(place, &parameter, passed, old, in_change_set);
+            if !parameter.is_bootstrap_check {
+                let is_unread =
+                    sending == ParameterValue::UsePrevious && !binding.passed.is_known();
+                let value = if is_unread { &Value::text(AS_DEPLOYED) } else { &binding.passed };
+                self.record_input(&format!("parameter {name}"), value, None);
+            }
+            self.list_parameter(&parameter, choice, old, &binding);
+            bindings.insert(name.to_owned(), binding);
+            parameter_values.insert(name.to_owned(), sending);
+        }
+        (bindings, parameter_values)
+    }
+
+    /// A nested stack has no previous values: it gets what its parent passes, or the default.
+    pub fn passed_bindings(
+        &self,
+        place: &StackPath,
+        template: &Template,
+        from_parent: &Value,
+        deployed: Option<&ResolvedStack>,
+        in_change_set: Option<&BTreeMap<String, DeployedParameter>>,
+    ) -> Bindings {
+        let bind = |parameter: Parameter| {
+            let name = parameter.name;
+            let passed = match (from_parent.get(name), &parameter.default) {
+                (given, _) if !given.is_absent() => given.clone(),
+                (_, _) if from_parent.may_be_absent() => {
+                    derived("Parameters", &[from_parent, &Value::text(name)])
+                }
+                (_, Some(default)) => Value::text(default.as_str()).because(&from_parent.causes),
+                (_, None) => self.without_value(place, name),
+            };
+            let old = deployed.and_then(|deployed| deployed.bindings.get(name));
+            (name.to_owned(), self.successor_binding(place, &parameter, passed, old, in_change_set))
+        };
+        template.parameters().map(bind).collect()
+    }
+
+    fn successor_binding(
+        &self,
+        place: &StackPath,
+        parameter: &Parameter,
+        passed: Value,
+        old: Option<&Binding>,
+        in_change_set: Option<&BTreeMap<String, DeployedParameter>>,
+    ) -> Binding {
+        let was_secret = old.is_some_and(|old| old.passed.sensitive);
+        let passed = if was_secret { passed.marked_sensitive() } else { passed };
+        let mut passed = self.binding(place, parameter, passed, Value::default()).passed;
+        let moved = old.filter(|old| compare(&old.passed, &passed) != Comparison::Equal);
+        if let Some(old) = moved {
+            self.ledger().unproved = true;
+            // A nested stack's value brings its own causes, unless its parent's text was edited.
+            if place.depth == 0 {
+                let (before, after) = (
+                    if_showable(&old.passed).filter(|_| !passed.holds_masked()),
+                    if_showable(&passed).filter(|_| !old.passed.is_hidden()),
+                );
+                passed.causes.push(vec![Cause::Parameter {
+                    name: parameter.name.to_owned(),
+                    before,
+                    after,
+                }]);
+            }
+        }
+        let same_name = old.filter(|old| moved.is_none() && old.reads_ssm);
+        let resolved = match same_name {
+            _ if !parameter.reads_ssm => passed.clone(),
+            Some(old) if parameter.is_bootstrap_check => old.resolved.clone(),
+            _ if parameter.is_bootstrap_check => derived("SSM", &[&passed]),
+            _ => {
+                let witnessed = in_change_set
+                    .and_then(|parameters| parameters.get(parameter.name)?.resolved.as_deref());
+                self.read_ssm(
+                    place,
+                    parameter,
+                    &passed,
+                    same_name,
+                    witnessed.filter(|text| *text != HIDDEN),
+                )
+            }
+        };
+        self.binding(place, parameter, passed, resolved)
+    }
+
+    /// `witnessed` is the value in the change set, which is the one that executing it uses.
+    fn read_ssm(
+        &self,
+        place: &StackPath,
+        parameter: &Parameter,
+        passed: &Value,
+        old: Option<&Binding>,
+        witnessed: Option<&str>,
+    ) -> Value {
+        let address = format!("{}/{}", place.address, parameter.name);
+        let name = passed.as_text();
+        // A nested stack can read its parameters as late as the start of its own update.
+        let stored = name.map_or(Stored::Unread, |name| self.stored(name, place.depth > 0));
+        let unknown = || derived("SSM", &[passed]);
+        let (value, version) = match (&stored, witnessed) {
+            (Stored::Written(write), _) => {
+                (Value { causes: Vec::new(), ..write.value.clone() }, None)
+            }
+            (Stored::Live(live), Some(text)) => (Value::text(text), Some(live.version)),
+            (Stored::Missing, _) => {
+                self.relies_on_no_value(passed, "missing");
+                self.diagnostic(Diagnostic::SsmMissing { address, name: passed.to_string() });
+                return old.map_or_else(unknown, |old| old.resolved.clone());
+            }
+            (_, Some(text)) => (Value::text(text), None),
+            (Stored::Live(live), None) => match &live.value {
+                Some(text) => (Value::text(text.as_str()), Some(live.version)),
+                None => {
+                    self.relies_on_no_value(passed, "a SecureString");
+                    self.diagnostic(Diagnostic::SsmSecure { address, name: passed.to_string() });
+                    return old.map_or_else(unknown, |old| old.resolved.clone());
+                }
+            },
+            (Stored::Unreadable(why), None) => {
+                self.unverified(&address, format!("the value of SSM {passed}"), why);
+                (unknown(), None)
+            }
+            (Stored::Unread, None) => (unknown(), None),
+        };
+        let value =
+            self.binding(place, parameter, passed.clone(), value).resolved.because(&passed.causes);
+        let Some(name) = name.filter(|_| !passed.sensitive) else {
+            self.record_input(&format!("SSM value of {address}"), &value, version);
+            return value;
+        };
+        if value.is_known() || !matches!(stored, Stored::Unreadable(_)) {
+            self.record_input(&format!("SSM {name}"), &value, version);
+        } else {
+            self.relies_on_no_value(passed, "unreadable");
+        }
+        match old.filter(|old| compare(&old.resolved, &value) != Comparison::Equal) {
+            Some(old) => {
+                self.ledger().unproved = true;
+                value.clone().because(&ssm_causes(
+                    &self.unsecret(name),
+                    &old.resolved,
+                    &value,
+                    &stored,
+                ))
+            }
+            None => value,
+        }
+    }
+
+    fn binding(
+        &self,
+        place: &StackPath,
+        parameter: &Parameter,
+        passed: Value,
+        resolved: Value,
+    ) -> Binding {
+        let secrets = self.ctx.secrets;
+        // cdk names a nested stack's parameters after the resources whose ids they carry.
+        let carries_an_id = parameter.name.starts_with("referenceto");
+        let is_secret = |value: &Value| {
+            parameter.no_echo
+                || (!carries_an_id && secrets.hides_value(&place.address, parameter.name, value))
+        };
+        let hide = |value: Value, hidden: bool| match hidden {
+            true => secrets.hide(value),
+            false => secrets.mark_free_form(&place.address, parameter.name, value),
+        };
+        // An SSM name is no secret, unless NoEcho says so.
+        let passed = if parameter.reads_ssm && !parameter.no_echo {
+            secrets.mark(&place.address, passed)
+        } else {
+            hide(passed.clone(), is_secret(&passed))
+        };
+        let resolved = match passed.as_text().filter(|_| parameter.reads_ssm) {
+            _ if is_secret(&resolved) => secrets.hide(resolved),
+            _ if passed.sensitive => resolved.marked_sensitive(),
+            Some(name) => secrets.mark(&place.address, self.ssm_value(name, resolved)),
+            None => hide(resolved, false),
+        };
+        Binding { passed, resolved, reads_ssm: parameter.reads_ssm, is_list: parameter.is_list }
+    }
+
+    /// A saved plan must not approve an SSM value that its reviewer could not see.
+    pub fn relies_on_no_value(&self, name: &Value, state: &str) {
+        self.record_input(&format!("SSM {name}"), &Value::text(state), None);
+    }
+
+    fn without_value(&self, place: &StackPath, name: &str) -> Value {
+        if !self.ctx.state.is_offline() {
+            self.diagnostic(Diagnostic::ParameterWithoutValue {
+                address: format!("{}/{name}", place.address),
+                name: name.to_owned(),
+            });
+        }
+        Value::unknown(format!("{} missing {name}", place.key), name, UnknownKind::Opaque)
+    }
+
+    fn list_parameter(
+        &self,
+        parameter: &Parameter,
+        choice: ParameterChoice,
+        old: Option<&Binding>,
+        new: &Binding,
+    ) {
+        let differs = |side: fn(&Binding) -> &Value| {
+            old.is_none_or(|old| compare(side(old), side(new)) != Comparison::Equal)
+        };
+        let is_plain = matches!(choice, ParameterChoice::Default | ParameterChoice::Given);
+        if is_plain && !differs(|binding| &binding.passed) && !differs(|binding| &binding.resolved)
+        {
+            return;
+        }
+        let shown = |value: &Value, other: &Value| {
+            if other.is_hidden() { value.clone().marked_sensitive() } else { value.clone() }
+                .to_string()
+        };
+        let default = parameter.default.as_deref().map(|text| {
+            let (secrets, value) = (self.ctx.secrets, Value::text(text));
+            match parameter.name {
+                name if parameter.reads_ssm => secrets.mark(name, value),
+                name if secrets.hides_value(&self.desired.id, name, &value) => secrets.hide(value),
+                name => secrets.mark_free_form(name, name, value),
+            }
+        });
+        let is_resolved = parameter.reads_ssm && !parameter.is_bootstrap_check;
+        self.ledger().plan.parameters.push(ParameterPlan {
+            name: parameter.name.to_owned(),
+            choice,
+            before: old.map(|old| shown(&old.passed, &new.passed)),
+            after: Some(shown(&new.passed, old.map_or(&new.passed, |old| &old.passed))),
+            default: default.map(|default| shown(&default, &new.passed)),
+            resolved_before: old
+                .filter(|old| is_resolved && old.reads_ssm)
+                .map(|old| shown(&old.resolved, &new.resolved)),
+            resolved_after: is_resolved
+                .then(|| shown(&new.resolved, old.map_or(&new.resolved, |old| &old.resolved))),
+        });
+    }
+}

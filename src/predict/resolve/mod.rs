@@ -1,0 +1,7 @@
+//! Evaluates the deployed and the desired template of a stack.
+
+pub mod deployed;
+pub mod desired;
+pub mod nested;
+pub mod outputs;
+pub mod scope;

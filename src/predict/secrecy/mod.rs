@@ -1,0 +1,79 @@
+//! A value that is hidden once is hidden everywhere, in whatever order a run meets its places.
+
+#[cfg(test)]
+mod tests;
+
+use crate::model::desired::Request;
+use crate::model::plan::{ContextEntry, StackAction, StackPlan};
+use crate::model::state::Snapshot;
+use crate::secrets::Secrets;
+use crate::value::Value;
+use crate::value::mask::MASK;
+
+/// Secret inputs are also masked by their text, since a transform or an error can repeat it anywhere.
+pub fn known_secrets(request: &Request, snapshot: &Snapshot) -> Secrets {
+    let named = &request.secrets;
+    let mut secrets = named.clone();
+    for stack in &request.stacks {
+        for parameter in stack
+            .template
+            .parameters()
+            .filter(|parameter| parameter.no_echo || named.hides(&stack.id, parameter.name))
+        {
+            let default = parameter.default.as_ref().filter(|_| parameter.no_echo);
+            let texts = stack.parameters.get(parameter.name).into_iter().chain(default);
+            texts.filter(|_| !parameter.reads_ssm).for_each(|text| secrets.remember(text));
+        }
+    }
+    let stored = snapshot.ssm.iter().filter(|((_, name), _)| named.is_secret_name(name));
+    secrets.remember_met(stored.filter_map(|(_, it)| it.as_ref().ok()?.as_ref()?.value.clone()));
+    let deployed = snapshot.stacks.values().flatten().flat_map(|stack| &stack.parameters);
+    let deployed =
+        deployed.filter(|(key, it)| named.is_secret_name(key) || named.is_secret_name(&it.value));
+    secrets.remember_met(deployed.filter_map(|(_, parameter)| parameter.resolved.clone()));
+    secrets
+}
+
+impl StackPlan {
+    /// What its deploy sends or changes, which CloudFormation's events and cdk's log can repeat.
+    pub(super) fn values_in_play(&self) -> impl Iterator<Item = &Value> {
+        let resources = self.changes.iter().flat_map(|it| it.before.iter().chain(&it.after));
+        let inputs = self.basis.real.values().filter(|_| self.action != StackAction::Unchanged);
+        resources.flat_map(|it| [&it.properties, &it.metadata]).chain(inputs.map(|real| &real.0))
+    }
+
+    /// Whether a report or a finding could show one of these secrets, so that it must be made again.
+    pub(super) fn shows_any(&self, secrets: &Secrets) -> bool {
+        fn shows(value: &Value, secrets: &Secrets) -> bool {
+            let shown =
+                value.mask.as_ref().map(|mask| (&mask.shown).into()).or_else(|| value.spelled());
+            !value.sensitive
+                && (shown.is_some_and(|text| secrets.occur_in(&text))
+                    || value.children().any(|child| shows(child, secrets)))
+        }
+        let document = serde_json::to_string(self).unwrap_or_default();
+        let kept = self.kept.iter().filter(|_| !self.changes.is_empty());
+        let deployed = self.basis.deployments.values().flat_map(|it| &it.parameters);
+        secrets.occur_in(&format!("{document}{:?}", self.diagnostics))
+            || (self.values_in_play().chain(kept.map(|it| &it.properties)))
+                .chain(deployed.map(|parameter| &parameter.resolved.0))
+                .any(|value| shows(value, secrets))
+    }
+}
+
+impl ContextEntry {
+    /// A lookup is examined before the plan shows what the app uses its value for.
+    pub fn redact(&mut self, secrets: &Secrets) {
+        let previewed = self.preview.iter_mut().flat_map(|change| &mut change.properties);
+        for change in self.moved.iter_mut().chain(previewed) {
+            let mut sides = [&mut change.before, &mut change.after];
+            sides
+                .iter_mut()
+                .flat_map(|side| side.iter_mut())
+                .for_each(|it| secrets.redact_json(it));
+            if sides.iter().any(|side| side.as_ref().is_some_and(|it| it == MASK)) {
+                sides.into_iter().flatten().for_each(|side| *side = MASK.into());
+            }
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Reads the grants that a resource declares: statements, attached policies and network rules.
+
+use super::attachments::{Attachment, Attachments, GROUP, ROLE, SECURITY_GROUP, USER};
+use super::document::statements;
+use super::equivalence::members;
+use crate::model::plan::Resource;
+use crate::resources;
+use crate::value::{Kind, Value};
+
+pub(super) struct Grant<'a> {
+    pub resource: &'a Resource,
+    pub kind: GrantKind,
+    pub attachment: Attachment,
+    pub body: Value,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum GrantKind {
+    /// A statement whose holder is its principal.
+    IdentityStatement,
+    /// A statement whose holder is its resource.
+    ResourceStatement,
+    ManagedPolicy,
+    Network {
+        inbound: bool,
+    },
+    /// A limit on an identity, which widens by going.
+    Boundary,
+    /// Something else that grants, by what to call it.
+    Other(&'static str),
+}
+
+const DOCUMENTS: &[&str] = &["PolicyDocument", "ResourcePolicy", "Policy", "PolicyText"];
+const NOT_TARGETS: &[&str] =
+    &["BlockPublicPolicy", "CdnAuthConfiguration", "PolicyName", "RevisionId", "Tags"];
+const ATTACHMENTS: &[(&str, &str)] = &[
+    ("Roles", ROLE),
+    ("RoleName", ROLE),
+    ("Users", USER),
+    ("UserName", USER),
+    ("Groups", GROUP),
+    ("GroupName", GROUP),
+];
+
+pub(super) fn declared_by<'a>(resource: &'a Resource, attachments: &Attachments) -> Vec<Grant<'a>> {
+    let mut reader =
+        Reader { resource, attachments, grants: reviewed_by_cdk(resource, attachments) };
+    reader.beyond_the_table();
+    reader.grants
+}
+
+pub(super) fn reviewed_by_cdk<'a>(
+    resource: &'a Resource,
+    attachments: &Attachments,
+) -> Vec<Grant<'a>> {
+    let mut reader = Reader { resource, attachments, grants: Vec::new() };
+    for review in resources::reviews(&resource.resource_type) {
+        match review.property {
+            Some(property) => reader.property(review.kind, resource.properties.get(property)),
+            None => reader.whole(review.kind),
+        }
+    }
+    reader.grants
+}
+
+struct Reader<'a, 'h> {
+    resource: &'a Resource,
+    attachments: &'h Attachments<'h>,
+    grants: Vec<Grant<'a>>,
+}
+
+impl Reader<'_, '_> {
+    fn property(&mut self, review: &str, value: &Value) {
+        let each = || members(value).iter().cloned();
+        match review {
+            "InlineIdentityPolicies" => {
+                let inline = each().flat_map(|policy| match policy.get("PolicyDocument") {
+                    document if document.is_absent() => vec![policy.clone()],
+                    document => statements(document),
+                });
+                self.own(GrantKind::IdentityStatement, inline);
+            }
+            "InlineResourcePolicy" if self.resource.resource_type == "AWS::SSO::PermissionSet" => {
+                self.own(GrantKind::IdentityStatement, statements(value));
+            }
+            "InlineResourcePolicy" => self.own(GrantKind::ResourceStatement, statements(value)),
+            "ManagedPolicies" => self.own(GrantKind::ManagedPolicy, each()),
+            "IngressRules" | "EgressRules" => {
+                let inbound = review == "IngressRules";
+                self.own(GrantKind::Network { inbound }, each().map(|rule| traffic(&rule)));
+            }
+            _ => self.own(GrantKind::Other("permissions"), each()),
+        }
+    }
+
+    fn whole(&mut self, review: &str) {
+        let properties = &self.resource.properties;
+        match review {
+            "IdentityPolicyResource" => self.identity_policy(),
+            "ResourcePolicyResource" => self.resource_policy(),
+            "LambdaPermission" => self.permission("FunctionName"),
+            "IngressRuleResource" | "EgressRuleResource" => {
+                let inbound = review == "IngressRuleResource";
+                let group = first_set(properties, &["GroupId", "GroupName"]);
+                let group = self.attachments.find(SECURITY_GROUP, group, self.resource);
+                self.add(GrantKind::Network { inbound }, &group, [traffic(properties)]);
+            }
+            "SsoPermissionSet" => {
+                let reviewed = [
+                    "Name",
+                    "InstanceArn",
+                    "CustomerManagedPolicyReferences",
+                    "PermissionsBoundary",
+                ];
+                let set = retain(properties, |key| reviewed.contains(&key));
+                self.own(GrantKind::Other("permission set"), [set]);
+            }
+            "SsoAssignmentResource" => {
+                self.own(GrantKind::Other("assignment"), [properties.clone()])
+            }
+            _ => self.own(GrantKind::Other("access settings"), [properties.clone()]),
+        }
+    }
+
+    /// Grants that cdk's scrutiny data leaves out.
+    fn beyond_the_table(&mut self) {
+        let properties = &self.resource.properties;
+        let each = |property| members(properties.get(property)).iter().cloned();
+        let inline_policy = |property| statements(properties.get(property));
+        match self.resource.resource_type.as_str() {
+            ROLE | USER => {
+                self.own(GrantKind::Boundary, each("PermissionsBoundary"));
+                self.own(GrantKind::Other("member of"), each("Groups"));
+            }
+            "AWS::IAM::UserToGroupAddition" => {
+                for user in members(properties.get("Users")) {
+                    let user = self.attachments.find(USER, user, self.resource);
+                    self.add(GrantKind::Other("member of"), &user, each("GroupName"));
+                }
+            }
+            "AWS::EKS::AccessEntry" => {
+                self.own(
+                    GrantKind::Other("cluster access"),
+                    [retain(properties, |key| key != "Tags")],
+                );
+            }
+            "AWS::Events::EventBusPolicy" if properties.get("Statement").is_set() => {
+                let bus = Attachment::named("resource", properties.get("EventBusName"));
+                self.add(GrantKind::ResourceStatement, &bus, each("Statement"));
+            }
+            "AWS::Events::EventBusPolicy" => self.permission("EventBusName"),
+            "AWS::Lambda::LayerVersionPermission" => self.permission("LayerVersionArn"),
+            "AWS::OpenSearchService::Domain" | "AWS::Elasticsearch::Domain" => {
+                self.own(GrantKind::ResourceStatement, inline_policy("AccessPolicies"));
+            }
+            "AWS::Logs::Destination" => {
+                self.own(GrantKind::ResourceStatement, inline_policy("DestinationPolicy"));
+            }
+            "AWS::Serverless::Function" => {
+                self.own(GrantKind::ResourceStatement, inline_policy("AssumeRolePolicyDocument"));
+            }
+            _ => {}
+        }
+    }
+
+    fn identity_policy(&mut self) {
+        let Self { resource, attachments, .. } = *self;
+        let identities = ATTACHMENTS.iter().flat_map(|(property, sort)| {
+            let names = members(resource.properties.get(property));
+            names.iter().map(move |name| attachments.find(sort, name, resource))
+        });
+        let mut identities: Vec<_> = identities.collect();
+        // Anything can attach a managed policy by its ARN, so its own list proves nothing.
+        if identities.is_empty() {
+            identities.push(attachments.declared(resource));
+        }
+        self.policy(GrantKind::IdentityStatement, &identities);
+    }
+
+    fn resource_policy(&mut self) {
+        let fields = self.resource.properties.fields();
+        let mut targets: Vec<_> = fields
+            .filter(|(key, _)| !DOCUMENTS.iter().chain(NOT_TARGETS).any(|other| key == other))
+            .flat_map(|(_, targets)| members(targets))
+            .map(|target| Attachment::named("resource", target))
+            .collect();
+        if targets.is_empty() {
+            targets.push(self.attachments.declared(self.resource));
+        }
+        self.policy(GrantKind::ResourceStatement, &targets);
+    }
+
+    fn policy(&mut self, kind: GrantKind, attachments: &[Attachment]) {
+        let statements = statements(first_set(&self.resource.properties, DOCUMENTS));
+        for attachment in attachments {
+            self.add(kind, attachment, statements.iter().cloned());
+        }
+    }
+
+    /// A resource that is one statement: all besides its action, principal and target restricts it.
+    fn permission(&mut self, target: &str) {
+        let properties = &self.resource.properties;
+        let named = ["Action", "Principal", "StatementId", target];
+        let statement = [
+            ("Effect", Value::text("Allow")),
+            ("Action", properties.get("Action").clone()),
+            ("Principal", properties.get("Principal").clone()),
+            ("Condition", retain(properties, |key| !named.contains(&key))),
+        ];
+        let statement = Value::map(statement.map(|(key, value)| (key.to_owned(), value)));
+        let target = Attachment::named("resource", properties.get(target));
+        self.add(GrantKind::ResourceStatement, &target, [statement]);
+    }
+
+    fn own(&mut self, kind: GrantKind, bodies: impl IntoIterator<Item = Value>) {
+        self.add(kind, &self.attachments.declared(self.resource), bodies);
+    }
+
+    fn add(
+        &mut self,
+        kind: GrantKind,
+        attachment: &Attachment,
+        bodies: impl IntoIterator<Item = Value>,
+    ) {
+        let resource = self.resource;
+        let grant = |body| Grant { resource, kind, attachment: attachment.clone(), body };
+        self.grants.extend(bodies.into_iter().map(grant));
+    }
+}
+
+/// The first of these fields that is set, or the absent value.
+pub(super) fn first_set<'a>(map: &'a Value, keys: &[&str]) -> &'a Value {
+    keys.iter().map(|key| map.get(key)).find(|value| value.is_set()).unwrap_or(Value::absent())
+}
+
+/// The part of a security-group rule that says what gets through.
+fn traffic(rule: &Value) -> Value {
+    retain(rule, |key| !["Description", "GroupId", "GroupName"].contains(&key))
+}
+
+/// Some fields of a map. Anything else stays whole.
+fn retain(map: &Value, keep: impl Fn(&str) -> bool) -> Value {
+    if !matches!(map.kind, Kind::Map(_)) {
+        return map.clone();
+    }
+    let kept = map.fields().filter(|(key, _)| keep(key));
+    let kept = Value::map(kept.map(|(key, field)| (key.clone(), field.clone())));
+    Value { sensitive: map.sensitive, ..kept }
+}

@@ -1,0 +1,226 @@
+use serde_json::{Value as Json, json};
+
+use super::Impact::{InPlace, MayReplace, Replaces};
+use super::*;
+use crate::value::{UnknownKind, Value};
+
+fn judge(resource_type: &str, path: &str, old: &Value, new: &Value, policy: &Json) -> Effect {
+    let keys: Vec<_> = path.split('.').collect();
+    let at = |value: &Value| keys.iter().fold(value, |value, key| value.get(key)).clone();
+    let edit = Edit {
+        keys: &keys,
+        before: &at(old),
+        after: &at(new),
+        old_properties: old,
+        new_properties: new,
+        update_policy: &Value::literal(policy),
+    };
+    effect(resource_type, &edit)
+}
+
+/// The effect of one top-level property going from `before` to `after`.
+fn change(short_type: &str, property: &str, before: Json, after: Json, policy: &Json) -> Effect {
+    let [old, new] = [before, after].map(|value| Value::literal(&json!({ property: value })));
+    judge(&format!("AWS::{short_type}"), property, &old, &new, policy)
+}
+
+#[test]
+fn the_table_is_sorted_and_holds_every_type_that_we_name() {
+    assert!(table::types().is_sorted());
+    let named = (rules::entries().map(|entry| entry.0).filter(|name| !is_custom(name)))
+        .chain(names::NAMES.iter().map(|entry| entry.0))
+        .chain(
+            [stateful::ALSO_STATEFUL, stateful::HOLD_NOTHING, stateful::WITH_SNAPSHOTS].concat(),
+        );
+    assert_eq!(named.filter(|name| !table::has(name)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn every_conditional_path_of_a_stateful_type_has_a_rule() {
+    let mut unruled = Vec::new();
+    for resource_type in table::types().filter(|name| is_stateful(name)) {
+        for path in &table::facts(resource_type).conditional {
+            let rules =
+                |(ruled, _)| ruled == rules::EVERY_CONDITIONAL || rules::covers(ruled, path);
+            if !rules::of(resource_type).any(rules) {
+                unruled.push((resource_type, path));
+            }
+        }
+    }
+    assert_eq!(unruled, []);
+}
+
+#[test]
+fn types_are_known_unless_something_else_expands_them() {
+    for known in ["AWS::SQS::Queue", "Custom::Thing", "AWS::CDK::Metadata", "Alexa::ASK::Skill"] {
+        assert!(is_known(known), "{known}");
+    }
+    for unknown in ["AWS::Serverless::Function", "My::S3::Bucket::MODULE", "AWS::SQS", ""] {
+        assert!(!is_known(unknown), "{unknown}");
+    }
+    assert!(is_taggable("AWS::SQS::Queue") && !is_taggable("AWS::SQS::QueuePolicy"));
+}
+
+#[test]
+fn data_is_where_it_really_lives() {
+    assert!(is_stateful("AWS::SQS::Queue") && is_stateful("AWS::ECR::Repository"));
+    assert!(!is_stateful("AWS::CloudFormation::Stack") && !is_stateful("AWS::SNS::Topic"));
+    let (instance, alone) = ("AWS::RDS::DBInstance", Value::absent());
+    let member = &Value::literal(&json!({"DBClusterIdentifier": "orders"}));
+    assert!(holds_data(instance, alone) && !holds_data(instance, member));
+    assert_eq!(default_deletion_policy(instance, alone), "Snapshot");
+    assert_eq!(default_deletion_policy(instance, member), "Delete");
+    assert!(can_snapshot(instance) && !can_snapshot("AWS::DynamoDB::Table"));
+}
+
+#[test]
+fn edits_have_their_documented_impact() {
+    let disk = |size, delete| json!([{"Ebs": {"VolumeSize": size, "DeleteOnTermination": delete}}]);
+    let index = json!([{"IndexName": "a", "KeySchema": [{"AttributeName": "a"}]}]);
+    let null = || Json::Null;
+    let cases = [
+        ("SQS::Queue", "QueueName", json!("a"), json!("b"), Replaces),
+        ("SQS::Queue", "DelaySeconds", json!(1), json!(2), InPlace),
+        ("RDS::DBInstance", "StorageEncrypted", null(), json!(false), Replaces),
+        ("RDS::DBInstance", "DBName", null(), json!("app"), Replaces),
+        ("RDS::DBInstance", "Engine", json!("mysql"), json!("postgres"), Replaces),
+        ("RDS::DBInstance", "Engine", json!("oracle-ee"), json!("oracle-ee-cdb"), InPlace),
+        ("RDS::DBInstance", "DBSnapshotIdentifier", json!("a"), json!("b"), Replaces),
+        ("RDS::DBInstance", "DBSnapshotIdentifier", json!("a"), json!(""), InPlace),
+        ("RDS::DBInstance", "AvailabilityZone", json!("a"), null(), Replaces),
+        ("RDS::DBCluster", "MasterUsername", json!("a"), json!("b"), Replaces),
+        ("EC2::Instance", "ImageId", json!("a"), json!("b"), Replaces),
+        ("EC2::Instance", "BlockDeviceMappings", disk(8, true), disk(8, false), InPlace),
+        ("EC2::Instance", "BlockDeviceMappings", disk(8, true), disk(9, true), Replaces),
+        ("EC2::VPC", "InstanceTenancy", json!("default"), json!("dedicated"), Replaces),
+        ("DynamoDB::GlobalTable", "GlobalSecondaryIndexes", null(), index, InPlace),
+        ("ElastiCache::ReplicationGroup", "AuthToken", null(), json!("a"), Replaces),
+        ("ElastiCache::ReplicationGroup", "Engine", json!("redis"), json!("valkey"), InPlace),
+        ("S3::Bucket", "ObjectLockEnabled", null(), json!(true), InPlace),
+        ("SSM::Document", "Content", json!("a"), json!("b"), Replaces),
+        ("SES::DedicatedIpPool", "ScalingMode", json!("a"), json!("b"), MayReplace),
+        ("CloudFormation::CustomResource", "ServiceToken", json!("a"), json!("b"), InPlace),
+    ];
+    for (short_type, property, before, after, expected) in cases {
+        let case = format!("{short_type} {property}: {before} to {after}");
+        assert_eq!(change(short_type, property, before, after, &null()).impact, expected, "{case}");
+    }
+}
+
+#[test]
+fn everyday_conditional_edits_are_in_place_and_cite_a_rule() {
+    for (short_type, property) in [
+        ("RDS::DBInstance", "StorageType"),
+        ("RDS::DBInstance", "BackupRetentionPeriod"),
+        ("RDS::DBInstance", "MultiAZ"),
+        ("RDS::DBInstance", "PreferredMaintenanceWindow"),
+        ("EC2::Instance", "InstanceType"),
+        ("EC2::Instance", "UserData"),
+        ("AutoScaling::AutoScalingGroup", "LaunchTemplate"),
+    ] {
+        let effect = change(short_type, property, json!("a"), json!("b"), &Json::Null);
+        assert!(effect.impact == InPlace && effect.note.is_some(), "{short_type} {property}");
+    }
+}
+
+#[test]
+fn an_update_policy_decides_where_the_documentation_says_so() {
+    let replacing = json!({"AutoScalingReplacingUpdate": {"WillReplace": true}});
+    for (short_type, property, policy, without, with) in [
+        (
+            "OpenSearchService::Domain",
+            "EngineVersion",
+            json!({"EnableVersionUpgrade": true}),
+            Replaces,
+            InPlace,
+        ),
+        ("AutoScaling::AutoScalingGroup", "LaunchTemplate", replacing, InPlace, Replaces),
+    ] {
+        let impact = |policy| change(short_type, property, json!(1), json!(2), policy).impact;
+        assert_eq!((impact(&Json::Null), impact(&policy)), (without, with), "{short_type}");
+    }
+}
+
+#[test]
+fn a_flag_reaches_edits_above_and_below_it() {
+    let config = |kind: Value, port| {
+        let fields = [("Type".to_owned(), kind), ("Port".to_owned(), Value::text(port))];
+        Value::map([("HealthCheckConfig".to_owned(), Value::map(fields))])
+    };
+    let old = config(Value::text("HTTP"), "80");
+    let impact =
+        |path, new| judge("AWS::Route53::HealthCheck", path, &old, &new, &Json::Null).impact;
+    let unknown = Value::unknown("kind", "Kind", UnknownKind::Opaque);
+    assert_eq!(impact("HealthCheckConfig", config(Value::text("HTTP"), "81")), InPlace);
+    assert_eq!(impact("HealthCheckConfig", config(Value::text("TCP"), "80")), Replaces);
+    assert_eq!(impact("HealthCheckConfig", config(unknown, "80")), MayReplace);
+    assert_eq!(impact("HealthCheckConfig.Port", config(Value::text("TCP"), "81")), InPlace);
+    assert_eq!(impact("HealthCheckConfig.Type.Deeper", Value::default()), Replaces);
+}
+
+#[test]
+fn a_table_is_replaced_for_the_type_of_its_key_but_not_for_a_new_attribute() {
+    let table = |attributes: &[(&str, &str)]| {
+        let define = |(name, kind): &(_, _)| json!({"AttributeName": name, "AttributeType": kind});
+        let definitions: Vec<_> = attributes.iter().map(define).collect();
+        let keys = json!([{"AttributeName": "id"}]);
+        Value::literal(&json!({"KeySchema": keys, "AttributeDefinitions": definitions}))
+    };
+    let old = table(&[("id", "S")]);
+    let impact =
+        |new| judge("AWS::DynamoDB::Table", "AttributeDefinitions", &old, &new, &Json::Null).impact;
+    assert_eq!(impact(table(&[("day", "N"), ("id", "S")])), InPlace);
+    assert_eq!(impact(table(&[("id", "N")])), Replaces);
+}
+
+#[test]
+fn attributes_move_only_for_a_reason() {
+    use Attribute::{Follows, Identity, Mirrors, Stable, Volatile};
+    for (resource_type, name, expected) in [
+        ("AWS::SQS::Queue", "Arn", Identity),
+        ("AWS::SQS::Queue", "QueueUrl", Identity),
+        ("AWS::SQS::Queue", "QueueName", Mirrors("QueueName")),
+        ("AWS::EC2::VPC", "VpcId", Identity),
+        ("AWS::EC2::Instance", "VpcId", Stable),
+        ("AWS::RDS::DBInstance", "Endpoint.Address", Identity),
+        ("AWS::RDS::DBInstance", "Endpoint.Port", Follows(&["Port"])),
+        ("AWS::Events::EventBus", "Policy", Follows(&["Policy"])),
+        ("AWS::EC2::LaunchTemplate", "LatestVersionNumber", Volatile),
+        ("AWS::StepFunctions::StateMachine", "StateMachineRevisionId", Volatile),
+        ("AWS::Lambda::LayerVersion", "LayerVersionArn", Identity),
+        ("AWS::Serverless::Function", "Arn", Identity),
+        ("AWS::Serverless::Application", "Outputs.Arn", Volatile),
+        ("Custom::Thing", "Arn", Volatile),
+        ("Custom::LogRetention", "LogGroupName", Mirrors("LogGroupName")),
+    ] {
+        assert_eq!(attribute(resource_type, name), expected, "{resource_type} {name}");
+    }
+}
+
+#[test]
+fn an_identity_is_a_unique_name_with_its_scope() {
+    let identity = |resource_type: &str, properties: Json| {
+        let parts = physical_identity(resource_type, &Value::literal(&properties))?;
+        Some(parts.iter().map(Value::shown).collect::<Json>())
+    };
+    let service = json!({"ServiceName": "web", "Cluster": "main"});
+    assert_eq!(identity("AWS::ECS::Service", service), Some(json!(["web", "main"])));
+    assert_eq!(identity("AWS::ECS::Service", json!({"Cluster": "main"})), None);
+    assert_eq!(identity("AWS::ECS::TaskDefinition", json!({"Family": "web"})), None);
+    assert_eq!(identity("AWS::Lambda::LayerVersion", json!({"LayerName": "deps"})), None);
+    let record = json!({"Name": "WWW.example.com.", "HostedZoneId": "Z", "Type": "A"});
+    let expected = json!(["www.example.com", "Z", null, "A", null]);
+    assert_eq!(identity("AWS::Route53::RecordSet", record), Some(expected));
+    for (resource_type, name) in [
+        ("AWS::S3::Bucket", "BucketName"),
+        ("AWS::DynamoDB::Table", "TableName"),
+        ("AWS::DynamoDB::GlobalTable", "TableName"),
+        ("AWS::IAM::Role", "RoleName"),
+        ("AWS::Lambda::Function", "FunctionName"),
+        ("AWS::Logs::LogGroup", "LogGroupName"),
+        ("AWS::RDS::DBInstance", "DBInstanceIdentifier"),
+        ("AWS::SSM::Parameter", "Name"),
+    ] {
+        assert_eq!(name_property(resource_type), Some(name));
+    }
+}

@@ -1,0 +1,107 @@
+//! A module's default version cannot be deregistered while the module has other versions.
+
+use crate::model::plan::{Action, Change, Resource};
+use crate::review::checks::scope::StackContext;
+use crate::review::checks::values::ValueKey;
+use crate::review::checks::words::will_or_may;
+use crate::review::{Code, Finding};
+use crate::value::{Kind, Value};
+
+const VERSION: &str = "AWS::CloudFormation::ModuleVersion";
+const DEFAULT: &str = "AWS::CloudFormation::ModuleDefaultVersion";
+
+pub fn check(scope: StackContext) -> Vec<Finding> {
+    let is_relevant = |it: &&Resource| [VERSION, DEFAULT].contains(&it.resource_type.as_str());
+    let deployed = scope.deployed().filter(|(it, _)| is_relevant(it));
+    let new = scope.changes(&[Action::Create, Action::Import, Action::Replace]);
+    let registry = Registry {
+        deployed: deployed.collect(),
+        new: new.filter_map(|change| change.after.as_deref()).filter(is_relevant).collect(),
+    };
+    let judge = |&(version, change): &(&Resource, Option<&Change>)| {
+        let change = change.filter(|it| it.resource_type == VERSION && is_deregistered(it))?;
+        let module = version.properties.get("ModuleName");
+        let stuck = !scope.is_recreated()
+            && registry.others_remain(module)
+            && registry.stays_default(version, module);
+        stuck.then(|| {
+            let message = format!(
+                "it is the default version of {module} and others remain, so deleting it {} fail",
+                will_or_may(change.certain)
+            );
+            scope.about(change, Code::WillFail, message).next(
+                "add a ModuleDefaultVersion that names another version, or retain this version",
+            )
+        })
+    };
+    registry.deployed.iter().filter_map(judge).collect()
+}
+
+fn is_deregistered(change: &Change) -> bool {
+    change.lets_one_go() && !change.is_retained()
+}
+
+/// A stack's module versions and default versions.
+struct Registry<'a> {
+    deployed: Vec<(&'a Resource, Option<&'a Change>)>,
+    new: Vec<&'a Resource>,
+}
+
+impl Registry<'_> {
+    fn others_remain(&self, module: &Value) -> bool {
+        let staying =
+            self.deployed.iter().filter(|(_, change)| !change.is_some_and(is_deregistered));
+        (staying.map(|(it, _)| it).chain(&self.new))
+            .any(|it| it.resource_type == VERSION && same(it.properties.get("ModuleName"), module))
+    }
+
+    /// The latest word on the default decides. With none, the version is taken to be it.
+    fn stays_default(&self, version: &Resource, module: &Value) -> bool {
+        let latest = self
+            .all()
+            .enumerate()
+            .find(|(_, it)| it.resource_type == DEFAULT && self.may_concern(it, module));
+        latest
+            .is_none_or(|(index, default)| names_version(default, version, index < self.new.len()))
+    }
+
+    /// The new resources first.
+    fn all(&self) -> impl Iterator<Item = &Resource> {
+        self.new.iter().copied().chain(self.deployed.iter().map(|(it, _)| *it))
+    }
+
+    fn may_concern(&self, default: &Resource, module: &Value) -> bool {
+        let (name, arn) = (default.properties.get("ModuleName"), default.properties.get("Arn"));
+        if name.is_set() {
+            return same(name, module);
+        }
+        if let Some(version) =
+            self.all().find(|it| it.resource_type == VERSION && same(&it.reference, arn))
+        {
+            return same(version.properties.get("ModuleName"), module);
+        }
+        match (arn.as_text(), module.as_text()) {
+            (Some(arn), Some(module)) => arn.contains(&format!("/{}/", module.replace("::", "-"))),
+            _ => true,
+        }
+    }
+}
+
+/// Whether a `ModuleDefaultVersion` names the deployed `version`.
+fn names_version(default: &Resource, version: &Resource, is_new: bool) -> bool {
+    let (arn, id) = (default.properties.get("Arn"), default.properties.get("VersionId"));
+    let given = if arn.is_set() { arn } else { id };
+    match (&given.kind, version.reference.as_text()) {
+        _ if same(given, &version.reference) => true,
+        (Kind::Text(id), Some(arn)) => arn.rsplit('/').next() == Some(id),
+        // In the new template, an attribute of that logical id is its replacement's.
+        (Kind::Unknown(attribute), _) => {
+            !is_new && attribute.label.split('.').next().is_some_and(|owner| version.goes_by(owner))
+        }
+        _ => false,
+    }
+}
+
+fn same(one: &Value, other: &Value) -> bool {
+    ValueKey::of(one) == ValueKey::of(other)
+}

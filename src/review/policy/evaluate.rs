@@ -1,0 +1,212 @@
+//! Gives each finding its verdict, and finds what has answered it in advance.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::pattern::Pattern;
+use super::rule::matches_address;
+use super::{Policy, StaleContext, last};
+use crate::model::desired::StackNames;
+use crate::model::plan::{ContextDecision, ContextState};
+use crate::review::{Code, Decision, Finding, Verdict};
+
+/// What the command line and cdk's settings say before any question is asked.
+#[derive(Clone, Debug, Default)]
+pub struct Approvals<'a> {
+    /// The stacks of the findings, which a rule can select by any of their names.
+    pub stacks: Vec<StackNames<'a>>,
+    /// `--safe`. The policy's own `safe` counts without it.
+    pub safe: bool,
+    pub allow: Vec<String>,
+    pub yes: bool,
+    pub require_approval: RequireApproval,
+    /// `--force`, for `destroy` only.
+    pub destroy_force: bool,
+    /// Findings that were judged earlier in the run. Those that were answered stay answered.
+    pub approved: Vec<Decision>,
+}
+
+/// cdk's approval level, from whichever of its settings gave one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RequireApproval {
+    Never,
+    AnyChange,
+    #[default]
+    Broadening,
+    Destructive,
+}
+
+crate::text::display_as_serialized!(RequireApproval);
+
+impl From<StaleContext> for ContextDecision {
+    fn from(setting: StaleContext) -> Self {
+        match setting {
+            StaleContext::Ask => Self::Ask,
+            StaleContext::Refresh => Self::Refresh,
+            StaleContext::Keep => Self::Keep,
+            StaleContext::Deny => Self::Deny,
+        }
+    }
+}
+
+impl Policy {
+    /// The findings in the order given, and the `--allow` patterns that match none of them.
+    pub fn evaluate(
+        &self,
+        findings: Vec<Finding>,
+        answers: &Approvals,
+    ) -> (Vec<Decision>, Vec<String>) {
+        let safe = answers.safe || self.safe();
+        let allows: Vec<_> = answers.allow.iter().map(|text| Allow::new(text, &findings)).collect();
+        let unused = allows
+            .iter()
+            .filter(|allow| !findings.iter().any(|finding| allow.matches(finding)))
+            .map(|allow| allow.text.to_owned())
+            .collect();
+        let answered = answers.approved.iter().filter(|earlier| earlier.answered_by.is_some());
+        let approved: HashMap<_, _> =
+            answered.map(|earlier| (identity(&earlier.finding), earlier)).collect();
+
+        let decision = findings.into_iter().map(|finding| {
+            let (verdict, rule) = self.verdict(&finding, safe, &answers.stacks);
+            let mut decision = Decision { finding, verdict, rule, answered_by: None };
+            if matches!(verdict, Verdict::Ask | Verdict::Confirm) {
+                let allow = allows.iter().find(|allow| allow.matches(&decision.finding));
+                decision.answered_by = match allow {
+                    Some(allow) => Some(format!("--allow {}", allow.text)),
+                    None => approved
+                        .get(&identity(&decision.finding))
+                        .filter(|earlier| earlier.verdict >= verdict)
+                        .and_then(|earlier| earlier.answered_by.clone())
+                        .or_else(|| blanket_answer(&decision, answers, safe)),
+                };
+            }
+            decision
+        });
+        (decision.collect(), unused)
+    }
+
+    /// The verdict, and the entry that gave it.
+    fn verdict(
+        &self,
+        finding: &Finding,
+        safe: bool,
+        known: &[StackNames],
+    ) -> (Verdict, Option<String>) {
+        if finding.is_refusal {
+            return (Verdict::Deny, None);
+        }
+        let decision = lookup_decision(finding);
+        let setting = decision.and_then(|decision| {
+            let entry = self.context_entry(&finding.address)?;
+            (decision == entry.value.stale.into()).then_some(&entry.origin)
+        });
+        let unruled = (default_verdict(finding, safe), setting.cloned());
+        // A refreshed key is no longer stale, and no rule lifts a denial.
+        if decision.is_some() && matches!(unruled.0, Verdict::Allow | Verdict::Deny) {
+            return unruled;
+        }
+        let stacks = match &finding.lookup {
+            Some(lookup) if !lookup.stacks.is_empty() => &lookup.stacks,
+            _ => std::slice::from_ref(&finding.stack),
+        };
+        // A lookup that several stacks share gets the strictest of their verdicts.
+        let verdicts = stacks.iter().map(|id| {
+            let stack = known.iter().copied().find(|stack| stack.id == id);
+            let stack = stack.unwrap_or(StackNames { id, ..StackNames::default() });
+            last(&self.rules, |rule| rule.selects(finding, stack))
+                .map_or(unruled.clone(), |entry| (entry.value.verdict, Some(entry.origin.clone())))
+        });
+        verdicts.max().unwrap_or(unruled)
+    }
+}
+
+/// The verdict for a kind of finding when no rule or special case applies.
+pub(super) fn usual_verdict(code: Code) -> Verdict {
+    match code {
+        Code::DataLoss | Code::WillFail => Verdict::Confirm,
+        Code::Replace
+        | Code::Orphan
+        | Code::CustomDelete
+        | Code::Safeguard
+        | Code::Security
+        | Code::Approval
+        | Code::StaleContext
+        | Code::StaleParameter => Verdict::Ask,
+        Code::Delete | Code::Pending | Code::Unverified => Verdict::Warn,
+        Code::RoutineReplace => Verdict::Allow,
+    }
+}
+
+fn default_verdict(finding: &Finding, safe: bool) -> Verdict {
+    let state = finding.lookup.as_ref().map(|lookup| lookup.state);
+    match (finding.code, lookup_decision(finding)) {
+        (Code::Orphan, _) if finding.resource_type.as_deref() == Some("AWS::Logs::LogGroup") => {
+            Verdict::Warn
+        }
+        _ if finding.may_lose_data => Verdict::Confirm,
+        (Code::Unverified, _) if safe => Verdict::Confirm,
+        (Code::StaleContext, _) if state == Some(ContextState::Moved) => Verdict::Warn,
+        // A target that is gone has no live value to take.
+        (_, Some(ContextDecision::Refresh)) if state == Some(ContextState::Stale) => Verdict::Allow,
+        (_, Some(ContextDecision::Keep)) => Verdict::Warn,
+        (_, Some(ContextDecision::Deny)) => Verdict::Deny,
+        (code, _) => usual_verdict(code),
+    }
+}
+
+/// What was decided for a key that is known to be stale or gone.
+fn lookup_decision(finding: &Finding) -> Option<ContextDecision> {
+    let lookup = finding.lookup.as_ref()?;
+    matches!(lookup.state, ContextState::Stale | ContextState::Gone).then_some(lookup.decision)
+}
+
+/// The answers that name no finding.
+fn blanket_answer(decision: &Decision, answers: &Approvals, safe: bool) -> Option<String> {
+    let Decision { finding, verdict, rule, .. } = decision;
+    if answers.destroy_force && !safe {
+        return Some("--force".to_owned());
+    }
+    // Not even where a rule has lowered data loss to `ask`.
+    if *verdict != Verdict::Ask || finding.puts_data_at_risk() {
+        return None;
+    }
+    if lookup_decision(finding) == Some(ContextDecision::Keep) {
+        return Some("keep".to_owned());
+    }
+    let level = answers.require_approval;
+    let cdk_would_not_ask = finding.code == Code::Security
+        && rule.is_none()
+        && matches!(level, RequireApproval::Never | RequireApproval::Destructive);
+    if cdk_would_not_ask || (!safe && level == RequireApproval::Never) {
+        return Some(format!("--require-approval {level}"));
+    }
+    // `--yes` answers cdk's own question, under `--safe` too.
+    (answers.yes && (!safe || finding.code == Code::Approval)).then(|| "--yes".to_owned())
+}
+
+/// What makes a finding the one that was approved. Most messages are left out, since values
+/// in them become known as earlier stacks deploy.
+fn identity(finding: &Finding) -> (Code, [&str; 4]) {
+    (finding.code, [&finding.address, &finding.account, &finding.region, finding.reason()])
+}
+
+struct Allow<'a> {
+    text: &'a str,
+    glob: Option<Pattern>,
+}
+
+impl<'a> Allow<'a> {
+    /// An address pasted from the report approves that address alone, whatever characters it holds.
+    fn new(text: &'a str, findings: &[Finding]) -> Self {
+        let is_address = findings.iter().any(|finding| finding.address == text);
+        Self { text, glob: Pattern::try_from(text.to_owned()).ok().filter(|_| !is_address) }
+    }
+
+    fn matches(&self, finding: &Finding) -> bool {
+        self.text == finding.address
+            || self.glob.as_ref().is_some_and(|glob| matches_address(glob, finding))
+    }
+}

@@ -1,0 +1,177 @@
+//! `cdkx.toml`, and the verdict that it gives each finding. Reads no file itself.
+
+mod environments;
+mod evaluate;
+mod explain;
+mod file;
+mod pattern;
+mod rule;
+mod source;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+use globset::GlobSet;
+use toml::Spanned;
+
+pub use self::evaluate::{Approvals, RequireApproval};
+pub use self::explain::{explain, finding_named};
+use self::file::{ContextRule, ParameterRule};
+pub use self::file::{StaleContext, schema};
+use self::pattern::Pattern;
+pub use self::rule::Destination;
+use self::rule::Rule;
+use self::source::Source;
+use super::Verdict;
+use crate::error::{Error, Result};
+use crate::model::desired::{PreviousParameters, StackNames};
+
+/// What `cdkx self init` writes: every key, commented out.
+pub const TEMPLATE: &str = include_str!("template.toml");
+
+/// The policy files, merged. Each list is in reading order, and its last match wins.
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    safe: Option<Entry<bool>>,
+    /// A file's `previous-parameters` is its first entry, and selects everything.
+    parameters: Vec<Entry<ParameterRule>>,
+    /// Likewise its `stale-context`.
+    context: Vec<Entry<ContextRule>>,
+    rules: Vec<Entry<Rule>>,
+    stateful: Globs,
+    masks: Globs,
+}
+
+#[derive(Clone, Debug)]
+struct Entry<T> {
+    value: T,
+    /// Such as `cdkx.toml:12`.
+    origin: String,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Globs {
+    patterns: Vec<Pattern>,
+    set: GlobSet,
+}
+
+impl Policy {
+    /// `sources` holds each file's name and text: the user's first, the project's last.
+    pub fn parse(sources: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Self> {
+        let mut policy = Self::default();
+        for (name, text) in sources {
+            let source = Source::new(name.as_ref(), text.as_ref());
+            let file = source.parse()?;
+            policy.safe = entries(&source, file.safe).next().or(policy.safe);
+            policy.parameters.extend(entries(&source, file.previous_parameters).map(|entry| {
+                entry.map(|previous| ParameterRule { stack: None, name: None, previous })
+            }));
+            policy.parameters.extend(entries(&source, file.parameter));
+            policy.context.extend(
+                entries(&source, file.stale_context)
+                    .map(|entry| entry.map(|stale| ContextRule { key: None, stale })),
+            );
+            policy.context.extend(entries(&source, file.context));
+            policy.rules.extend(entries(&source, file.rule));
+            policy.stateful.extend(file.stateful).map_err(|error| error.context(name.as_ref()))?;
+            policy.masks.extend(file.mask).map_err(|error| error.context(name.as_ref()))?;
+        }
+        Ok(policy)
+    }
+
+    pub fn safe(&self) -> bool {
+        self.safe.as_ref().is_some_and(|entry| entry.value)
+    }
+
+    pub fn previous_parameters(&self, stack: StackNames, name: &str) -> PreviousParameters {
+        let selects = |rule: &ParameterRule| {
+            rule.stack.as_ref().is_none_or(|pattern| pattern.matches_stack(stack, false))
+                && rule.name.as_ref().is_none_or(|pattern| pattern.matches_text(name))
+        };
+        last(&self.parameters, selects).map(|entry| entry.value.previous).unwrap_or_default()
+    }
+
+    pub fn stale_context(&self, key: &str) -> StaleContext {
+        self.context_entry(key).map(|entry| entry.value.stale).unwrap_or_default()
+    }
+
+    /// Whether the `key` of a `[[context]]` matches. Only then does a deploy look at a pin.
+    pub fn names_context_key(&self, key: &str) -> bool {
+        self.context_entry(key).is_some_and(|entry| entry.value.key.is_some())
+    }
+
+    /// The resource types that hold data, besides the built-in ones.
+    pub fn stateful(&self) -> &GlobSet {
+        &self.stateful.set
+    }
+
+    /// The `mask` patterns. Here `*` crosses `/`.
+    pub fn masks(&self) -> GlobSet {
+        self.masks.set.clone()
+    }
+
+    pub fn has_deny_rule(&self) -> bool {
+        self.rules.iter().any(|entry| entry.value.verdict == Verdict::Deny)
+    }
+
+    /// The file and line of a `deny` rule that could stop a deploy of the stack at `place`.
+    pub fn deny_rule_covering(&self, place: Destination) -> Option<&str> {
+        self.rules.iter().enumerate().rev().find_map(|(index, Entry { value: rule, origin })| {
+            let later = &self.rules[index + 1..];
+            let covers = rule.verdict == Verdict::Deny
+                && rule.may_reach(place)
+                && !later.iter().any(|entry| entry.value.overrides(rule, place));
+            covers.then_some(origin.as_str())
+        })
+    }
+
+    /// The `deny` and `confirm` rules that guard nothing in an app whose stacks are at `places`:
+    /// each one's file and line, and a sentence that says so.
+    pub fn idle_rules(&self, places: &[Destination]) -> Vec<(&str, String)> {
+        let idle = self.guarding_rules().filter_map(|Entry { value: rule, origin }| {
+            let reason = rule.idle_reason(places)?;
+            Some((origin.as_str(), format!("the {} rule at {origin} {reason}", rule.verdict)))
+        });
+        idle.collect()
+    }
+
+    pub fn has_guarding_rule(&self) -> bool {
+        self.guarding_rules().next().is_some()
+    }
+
+    fn guarding_rules(&self) -> impl Iterator<Item = &Entry<Rule>> {
+        self.rules.iter().filter(|entry| entry.value.guards())
+    }
+
+    fn context_entry(&self, key: &str) -> Option<&Entry<ContextRule>> {
+        last(&self.context, |rule| rule.key.as_ref().is_none_or(|glob| glob.matches_text(key)))
+    }
+}
+
+impl<T> Entry<T> {
+    fn map<U>(self, convert: impl FnOnce(T) -> U) -> Entry<U> {
+        Entry { value: convert(self.value), origin: self.origin }
+    }
+}
+
+impl Globs {
+    fn extend(&mut self, patterns: Vec<Pattern>) -> Result<()> {
+        self.patterns.extend(patterns);
+        self.set = pattern::text_set(&self.patterns)
+            .map_err(|error| Error::new(error.to_string()).hint("use fewer or simpler globs"))?;
+        Ok(())
+    }
+}
+
+fn entries<T>(
+    source: &Source,
+    written: impl IntoIterator<Item = Spanned<T>>,
+) -> impl Iterator<Item = Entry<T>> {
+    written
+        .into_iter()
+        .map(|value| Entry { origin: source.line(value.span().start), value: value.into_inner() })
+}
+
+fn last<T>(entries: &[Entry<T>], selects: impl Fn(&T) -> bool) -> Option<&Entry<T>> {
+    entries.iter().rfind(|entry| selects(&entry.value))
+}

@@ -1,0 +1,115 @@
+//! A `[[rule]]`: which findings it selects, and which stacks it can reach.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::pattern::Pattern;
+use crate::model::desired::StackNames;
+use crate::resources;
+use crate::review::{Code, Finding, Verdict};
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    /// The top-level stack, by its id, its CloudFormation name or its stage, such as `Prod`.
+    pub stack: Option<Pattern>,
+    /// The account number, in quotes.
+    #[serde(default, deserialize_with = "super::environments::account")]
+    #[schemars(with = "Option<Pattern>")]
+    pub account: Option<Pattern>,
+    /// The region, such as `eu-*`.
+    #[serde(default, deserialize_with = "super::environments::region")]
+    #[schemars(with = "Option<Pattern>")]
+    pub region: Option<Pattern>,
+    /// The kind of finding.
+    pub finding: Option<Code>,
+    /// The resource type, such as `AWS::RDS::*`.
+    #[serde(rename = "type")]
+    pub resource_type: Option<Pattern>,
+    /// The finding's address, such as `Orders/Queue`.
+    pub address: Option<Pattern>,
+    pub verdict: Verdict,
+}
+
+/// Where a stack deploys. An account or region that is not known could be any.
+#[derive(Clone, Copy, Debug)]
+pub struct Destination<'a> {
+    pub stack: StackNames<'a>,
+    pub account: Option<&'a str>,
+    pub region: Option<&'a str>,
+}
+
+impl Rule {
+    /// Whether it selects `finding`, taken as one of `stack`'s.
+    pub fn selects(&self, finding: &Finding, stack: StackNames) -> bool {
+        let place =
+            Destination { stack, account: Some(&finding.account), region: Some(&finding.region) };
+        // Otherwise a loss that cdkx cannot see would get past a denial, with `--allow`.
+        let denies_loss =
+            |code| code == Code::DataLoss && self.verdict == Verdict::Deny && finding.may_lose_data;
+        self.is_at(place)
+            && match self.finding {
+                Some(code) => code == finding.code || denies_loss(code),
+                // cdk's own setting asks for it, and only a rule that names it overrides that.
+                None => finding.code != Code::Approval,
+            }
+            && passes(&self.resource_type, finding.resource_type.as_deref())
+            && self.address.as_ref().is_none_or(|pattern| matches_address(pattern, finding))
+    }
+
+    /// Whether some finding of the stack at `place` could be selected.
+    pub fn may_reach(&self, place: Destination) -> bool {
+        let reaches = |pattern: &Pattern| {
+            pattern.matches_path(place.stack.id) || pattern.may_match_under(place.stack.id)
+        };
+        self.is_at(place) && self.address.as_ref().is_none_or(reaches)
+    }
+
+    /// Whether, at `place`, it surely selects all that `earlier` does.
+    pub fn overrides(&self, earlier: &Self, place: Destination) -> bool {
+        self.is_at(place)
+            && (self.finding.is_none() || self.finding == earlier.finding)
+            && (self.resource_type.is_none() || self.resource_type == earlier.resource_type)
+            && (self.address.is_none() || self.address == earlier.address)
+    }
+
+    pub fn guards(&self) -> bool {
+        self.verdict >= Verdict::Confirm
+    }
+
+    fn is_at(&self, place: Destination) -> bool {
+        let may_pass = |selector, value: Option<&str>| value.is_none() || passes(selector, value);
+        self.stack.as_ref().is_none_or(|pattern| pattern.matches_stack(place.stack, self.guards()))
+            && may_pass(&self.account, place.account)
+            && may_pass(&self.region, place.region)
+    }
+
+    /// Why it can select no finding of the stacks at `places`.
+    pub fn idle_reason(&self, places: &[Destination]) -> Option<String> {
+        let is_lookup = self.address.as_ref().is_some_and(|it| it.to_string().contains(':'));
+        let reaches =
+            |place: &Destination| self.may_reach(*place) || (is_lookup && self.is_at(*place));
+        if !places.iter().any(reaches) {
+            return Some("matches no stack of this app".to_owned());
+        }
+        let is_unknown = |name: &String| {
+            let is_built_in =
+                name.to_uppercase().starts_with("AWS::") && !name.contains("Serverless");
+            is_built_in && !name.contains(['*', '?', '[']) && !resources::is_known(name)
+        };
+        let mut types = self.resource_type.iter().flat_map(Pattern::alternatives);
+        types.find(is_unknown).map(|name| format!("names {name}, which is no known resource type"))
+    }
+}
+
+pub fn matches_address(pattern: &Pattern, finding: &Finding) -> bool {
+    if finding.lookup.is_some() {
+        pattern.matches_text(&finding.address)
+    } else {
+        pattern.matches_path(&finding.address)
+    }
+}
+
+fn passes(selector: &Option<Pattern>, value: Option<&str>) -> bool {
+    selector.as_ref().is_none_or(|pattern| value.is_some_and(|value| pattern.matches_text(value)))
+}
