@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    cdkx::cli::entry::main()
+    crate::cli::entry::main()
 }

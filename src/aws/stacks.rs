@@ -31,7 +31,7 @@ fn deployed(stack: &Stack) -> DeployedStack {
     DeployedStack {
         arn: stack.stack_id.clone().unwrap_or_default(),
         name: stack.stack_name.clone().unwrap_or_default(),
-        status: word(stack.stack_status()).unwrap_or_default(),
+        status: stack.stack_status().map(|status| status.as_str().into()).unwrap_or_default(),
         created: millis(stack.creation_time).unwrap_or_default(),
         updated: millis(stack.last_updated_time),
         parameters: parameters(stack.parameters()),

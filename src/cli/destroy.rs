@@ -9,7 +9,7 @@ use crate::engine::{stack_status, synth};
 use crate::error::{Error, Result};
 use crate::model::plan::Plan;
 use crate::model::state::Snapshot;
-use crate::review::{Decision, Review};
+use crate::review::{ApprovedBy, Decision, Review};
 
 pub async fn run(session: &Session) -> Result<u8> {
     let in_time = |error| gate::in_time(error, "nothing was deleted");
@@ -30,7 +30,7 @@ pub async fn run(session: &Session) -> Result<u8> {
     let call = session.with_credentials(call.masking(secrets)).await?;
     let code = call.run(&session.interrupt).await?.code;
     if code != 0 {
-        for (stack, plan) in synthesis.selected().iter().rev().zip(&approved.plan.stacks) {
+        for (stack, plan) in synthesis.selected().iter().rev().zip(&approved.plan.steps) {
             if let Ok(target) = session.aws.target(stack).await {
                 stack_status::tell(session, &target, plan).await;
             }
@@ -81,7 +81,7 @@ async fn review(
     planner.complete(session, |_| false).await?;
     gate::judge(
         session,
-        Plan { stacks: planner.plans(), context: Vec::new() },
+        Plan { steps: planner.plans(), context: Vec::new() },
         &planner.artifacts,
         approved,
     )
@@ -91,9 +91,11 @@ async fn review(
 /// reaches into every stack.
 fn is_agreed(session: &Session, review: &Review) -> bool {
     let is_named = |id: &&str| {
-        review.findings.iter().filter(|decision| decision.finding.stack == *id).any(|decision| {
-            decision.answered_by.as_ref().is_some_and(|answer| answer.starts_with("--allow"))
-        })
+        review
+            .findings
+            .iter()
+            .filter(|decision| decision.finding.stack == *id)
+            .any(|decision| matches!(decision.approved_by, Some(ApprovedBy::Allow(_))))
     };
     session.is_on("force") || session.is_on("yes") || deleted(&review.plan).iter().all(is_named)
 }

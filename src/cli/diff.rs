@@ -35,13 +35,14 @@ pub async fn run(session: &Session) -> Result<u8> {
     }
     // Lookups have no bearing on a change set that is already made.
     let context = if method == Method::ExecuteOnly { Vec::new() } else { synthesis.entries() };
-    let mut review = gate::judge(session, Plan { stacks, context }, synthesis.selected(), &[])?;
+    let mut review =
+        gate::judge(session, Plan { steps: stacks, context }, synthesis.selected(), &[])?;
     if session.flags.out.is_some() || session.flags.format == Format::Json {
         crate::review::compare::hash::bind(&mut review.plan, &fastrand::u128(..).to_le_bytes());
     }
     let written = write(session, &review).and_then(|()| synthesis.save_new_lookups());
     let stop = gate::hold_to_saved_plan(session, &review).err();
-    let stop = stop.or_else(|| gate::stops(&review).then(|| gate::refusal(&review)));
+    let stop = stop.or_else(|| gate::stops(&review).then(|| report::refusal(&review)));
     let stop = stop.filter(|_| session.flags.safe).map(|it| it.context("a deploy would stop"));
     match stop {
         Some(stop) => Err(stop),
@@ -139,7 +140,7 @@ fn fail_on(session: &Session) -> Result<&str> {
 }
 
 fn fails(review: &Review, level: &str, strict: bool) -> bool {
-    review.plan.stacks.iter().any(|stack| match level {
+    review.plan.steps.iter().any(|stack| match level {
         "any-change" => stack.has_differences(strict),
         "broadening" => stack.security.iter().any(|row| row.widens),
         "destructive" => stack.changes.iter().any(Change::is_destructive),

@@ -43,7 +43,7 @@ async fn import(session: &Session) -> Result<Option<String>> {
             let stacks = redeploy::plan(session, &synthesis, false).await?;
             gate::judge(
                 session,
-                Plan { stacks, context: Vec::new() },
+                Plan { steps: stacks, context: Vec::new() },
                 synthesis.selected(),
                 approved,
             )

@@ -6,7 +6,7 @@ use crate::engine::session::Session;
 use crate::engine::{gate, redeploy, synth};
 use crate::error::Result;
 use crate::model::plan::{Action, Change, Plan, PolicyAction, StackPlan};
-use crate::review::{Code, Decision, Review};
+use crate::review::{ApprovedBy, Code, Decision, Review};
 
 pub async fn run(session: &Session) -> Result<u8> {
     let in_time = |error| gate::in_time(error, "nothing was orphaned");
@@ -21,11 +21,11 @@ pub async fn run(session: &Session) -> Result<u8> {
     let review = async |approved: &[Decision]| -> Result<Review> {
         let mut stacks = redeploy::plan(session, &synthesis, true).await?;
         stacks.iter_mut().for_each(|stack| add_removals(stack, &named));
-        let plan = Plan { stacks, context: Vec::new() };
+        let plan = Plan { steps: stacks, context: Vec::new() };
         let mut review = gate::judge(session, plan, synthesis.selected(), approved)?;
         let open = review.findings.iter_mut().filter(|decision| decision.stops());
         for decision in open.filter(|decision| decision.finding.code == Code::Orphan) {
-            decision.answered_by = Some("cdkx orphan".to_owned());
+            decision.approved_by = Some(ApprovedBy::OrphanCommand);
         }
         Ok(review)
     };

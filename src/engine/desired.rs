@@ -39,6 +39,7 @@ pub fn load(stack: &StackArtifact, env: Env) -> Result<DesiredStack> {
         id: stack.id.clone(),
         name: stack.name.clone(),
         env,
+        dependencies: stack.dependencies.clone(),
         template: read_template(&stack.template_file)?,
         nested: nested.collect::<Result<_>>()?,
         paths: Arc::new(paths),

@@ -12,10 +12,7 @@ use crate::model::plan::{Plan, StackAction};
 use crate::report;
 use crate::review::checks::{self, Deployment};
 use crate::review::policy::{Approvals, RequireApproval};
-use crate::review::{Decision, Finding, Review, Verdict};
-
-pub const AT_THE_PROMPT: &str = "you";
-const BY_SAVED_PLAN: &str = "--plan";
+use crate::review::{ApprovedBy, Decision, Review, Verdict};
 
 /// The one judgement of `diff` and `deploy`. `approved` are findings that were answered earlier in
 /// this run.
@@ -44,7 +41,7 @@ pub fn judge(
     let (mut findings, unused_allows) = session.policy.evaluate(findings, &answers);
     for decision in findings.iter_mut().filter(|decision| decision.stops()) {
         if session.saved.as_ref().is_some_and(|saved| saved.approves(decision)) {
-            decision.answered_by = Some(BY_SAVED_PLAN.to_owned());
+            decision.approved_by = Some(ApprovedBy::SavedPlan);
         }
     }
     let mut review = Review { plan, findings, unused_allows };
@@ -89,9 +86,9 @@ pub async fn approve(session: &Session, review: &mut Review, can_ask: bool) -> R
         return Ok(());
     }
     if is_denied(review) || !can_ask {
-        return Err(refusal(review));
+        return Err(report::refusal(review));
     }
-    let stacks = &review.plan.stacks;
+    let stacks = &review.plan.steps;
     // The first stack stands in for a finding that belongs to none, such as a shared lookup's.
     let owner = |decision: &Decision| {
         stacks.iter().position(|stack| stack.id == decision.finding.stack).unwrap_or_default()
@@ -112,7 +109,7 @@ pub async fn approve(session: &Session, review: &mut Review, can_ask: bool) -> R
         confirm(session, &review.plan).await?;
     }
     for decision in review.findings.iter_mut().filter(|decision| decision.stops()) {
-        decision.answered_by = Some(AT_THE_PROMPT.to_owned());
+        decision.approved_by = Some(ApprovedBy::Prompt);
     }
     Ok(())
 }
@@ -133,7 +130,7 @@ pub async fn confirm(session: &Session, plan: &Plan) -> Result<()> {
 
 /// The ids of the stacks that a plan deletes.
 pub fn deleted(plan: &Plan) -> Vec<&str> {
-    let deleted = plan.stacks.iter().filter(|stack| stack.action == StackAction::Delete);
+    let deleted = plan.steps.iter().filter(|stack| stack.action == StackAction::Delete);
     deleted.map(|stack| stack.id.as_str()).collect()
 }
 
@@ -143,25 +140,4 @@ pub fn in_time(error: Error, outcome: &str) -> Error {
         return error;
     }
     Error { message: format!("{}; {outcome}", error.message), ..error }
-}
-
-/// Why a review stops when nobody is asked.
-pub fn refusal(review: &Review) -> Error {
-    if let Some(Decision { finding, .. }) = review.findings.iter().find(|it| it.finding.is_refusal)
-    {
-        let message = format!("{} cannot be deployed this way", finding.address);
-        return Error { hint: finding.next_step.clone(), ..Error::stopped(message) };
-    }
-    if let Some(denied) = review.findings.iter().find(|decision| decision.verdict == Verdict::Deny)
-    {
-        let Finding { code, address, .. } = &denied.finding;
-        let rule = denied.rule.as_deref().unwrap_or("cdkx.toml");
-        return Error::stopped(format!("the policy denies {code} at {address}"))
-            .hint(format!("only a change to {rule} lifts this"));
-    }
-    let open = review.findings.iter().filter(|decision| decision.stops()).count();
-    let needs =
-        if open == 1 { "1 finding needs".to_owned() } else { format!("{open} findings need") };
-    Error::stopped(format!("{needs} an answer"))
-        .hint("answer on a terminal, or give each --allow shown above")
 }

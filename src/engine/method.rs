@@ -5,7 +5,8 @@ use serde_json::Value as Json;
 
 use super::session::Session;
 use crate::error::{Error, Result};
-use crate::model::plan::{Diagnostic, StackAction};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::plan::StackAction;
 use crate::predict::Prediction;
 use crate::review::checks::Deployment;
 use crate::sys::json_file;

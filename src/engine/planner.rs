@@ -12,8 +12,9 @@ use crate::aws::{self, Creation, Target};
 use crate::cdk::arguments::Command;
 use crate::error::{Error, Result};
 use crate::model::change_set::{ChangeSet, Outcome};
-use crate::model::desired::Request;
-use crate::model::plan::{Action, Diagnostic, StackAction, StackPlan};
+use crate::model::desired::{Operation, Request, Step};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::plan::{Action, StackAction, StackPlan};
 use crate::model::state::{Query, Snapshot};
 use crate::predict::cross_stack::order;
 use crate::predict::inputs::parameters::ParameterValue;
@@ -44,6 +45,7 @@ impl Planner {
     ) -> Result<Self> {
         session.console.busy("Reading the deployed stacks");
         let destroy = session.invocation.command == Command::Destroy;
+        let operation = if destroy { Operation::Delete } else { Operation::Deploy };
         let targets = session
             .unless_interrupted(try_join_all(
                 artifacts.iter().map(|stack| session.aws.target(stack)),
@@ -63,9 +65,11 @@ impl Planner {
             .filter(|stack| artifacts.iter().all(|selected| selected.id != stack.id));
         let mut planner = Self {
             request: Request {
-                stacks,
+                steps: stacks
+                    .into_iter()
+                    .map(|stack| Step { operation, stack, change_set: None })
+                    .collect(),
                 refreshes: synthesis.refreshed(),
-                destroy,
                 ..Request::default()
             },
             others: others.cloned().collect(),
@@ -92,20 +96,18 @@ impl Planner {
             *items = order.iter().map(|at| items[*at].clone()).collect();
         }
         for _ in 0..self.artifacts.len() {
-            let Some(order) = order::writers_first(&self.stacks()) else { break };
+            let Some(order) = order::writers_first(&self.request.steps, self.predictions()) else {
+                break;
+            };
             reorder(&mut self.artifacts, &order);
             reorder(&mut self.targets, &order);
-            reorder(&mut self.request.stacks, &order);
+            reorder(&mut self.request.steps, &order);
             for (_, asker) in &mut self.asked {
                 *asker = order.iter().position(|at| at == asker).unwrap_or_default();
             }
             self.predict(session).await?;
         }
         Ok(())
-    }
-
-    pub fn stacks(&self) -> Vec<order::Stack<'_>> {
-        self.predictions().iter().zip(self.artifacts.iter().map(|it| &*it.dependencies)).collect()
     }
 
     /// One stack, with everything about it read again.
@@ -117,9 +119,8 @@ impl Planner {
             artifacts: vec![self.artifacts[position].clone()],
             targets: vec![self.targets[position].clone()],
             request: Request {
-                stacks: vec![self.request.stacks[position].clone()],
+                steps: vec![Step { change_set: None, ..self.request.steps[position].clone() }],
                 refreshes: self.request.refreshes.clone(),
-                destroy: self.request.destroy,
                 ..Request::default()
             },
             others: self.others.iter().chain(rest).cloned().collect(),
@@ -135,7 +136,7 @@ impl Planner {
         };
         // One round of requests, where prediction would take two for each level of nesting.
         let own = self.asked.iter().filter(|(_, asker)| *asker == position);
-        let stack = &self.request.stacks[position];
+        let stack = &self.request.steps[position].stack;
         let likely = own
             .map(|(need, _)| need.clone())
             .chain([Query::Stack(stack.env.clone(), stack.name.clone())]);
@@ -202,7 +203,9 @@ impl Planner {
         let in_review = |at: &usize| {
             !positions.contains(at) && self.predictions()[*at].plan.action == StackAction::Create
         };
-        if !is_read_only(&session.invocation) && self.request.change_sets.is_empty() {
+        if !is_read_only(&session.invocation)
+            && self.request.steps.iter().all(|it| it.change_set.is_none())
+        {
             let in_review = (0..self.artifacts.len()).filter(in_review);
             let sweeps = join_all(in_review.map(|position| self.sweep(session, position)));
             session.unless_interrupted(async { Ok(sweeps.await) }).await?;
@@ -230,7 +233,7 @@ impl Planner {
                     {
                         self.change_set_errors.insert(id, Error::new(reason));
                     }
-                    Ok(change_set) => drop(self.request.change_sets.insert(id, change_set)),
+                    Ok(change_set) => self.request.steps[position].change_set = Some(change_set),
                     Err(error) => drop(self.change_set_errors.insert(id, error)),
                 }
             }
@@ -250,7 +253,7 @@ impl Planner {
         position: usize,
         change_set: ChangeSet,
     ) -> Result<()> {
-        self.request.change_sets.insert(self.artifacts[position].id.clone(), change_set);
+        self.request.steps[position].change_set = Some(change_set);
         self.predict(session).await?;
         self.complete(session, |_| false).await
     }
@@ -265,7 +268,7 @@ impl Planner {
     async fn preview(&self, session: &Session, position: usize) -> Result<ChangeSet> {
         let (target, desired, prediction) = (
             &self.targets[position],
-            &self.request.stacks[position],
+            &self.request.steps[position].stack,
             &self.predictions()[position],
         );
         let name = session.previews.begin(target, &desired.name, prediction.deployed.is_none());

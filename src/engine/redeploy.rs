@@ -83,7 +83,7 @@ pub async fn approve(
     let is_interactive = session.console.is_interactive;
     let mut shown = review(&[]).await?;
     loop {
-        if shown.plan.stacks.iter().any(|it| it.has_differences(false)) || gate::stops(&shown) {
+        if shown.plan.steps.iter().any(|it| it.has_differences(false)) || gate::stops(&shown) {
             gate::show(session, &shown, session.console.report_options())?;
         }
         if gate::stops(&shown) {

@@ -3,14 +3,11 @@
 use super::session::Session;
 use crate::aws::Target;
 use crate::model::plan::StackPlan;
-use crate::model::state::DeployedStack;
 
 pub async fn tell(session: &Session, target: &Target, StackPlan { id, name, .. }: &StackPlan) {
     let status = session.aws.describe(target, name).await.map(|found| found.map(|it| it.status));
     let remark = match status {
-        Ok(Some(status))
-            if status.ends_with("_IN_PROGRESS") && status != DeployedStack::IN_REVIEW =>
-        {
+        Ok(Some(status)) if status.is_busy() => {
             format!(
                 "CloudFormation is still working on {id} ({status}), and will go on without cdkx."
             )

@@ -5,13 +5,16 @@ use super::planner::Planner;
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::model::change_set::Outcome;
+use crate::model::desired::Step;
 use crate::predict::inputs::parameters::HIDDEN;
 
 const CDK_CHANGE_SET_NAME: &str = "cdk-deploy-change-set";
 
 /// Takes the change set's own template and parameters, which need not be the assembly's.
 pub async fn use_change_set(session: &Session, planner: &mut Planner) -> Result<Prepared> {
-    let ([target], [desired]) = (&planner.targets[..], &planner.request.stacks[..]) else {
+    let ([target], [Step { stack: desired, .. }]) =
+        (&planner.targets[..], &planner.request.steps[..])
+    else {
         return Err(
             Error::new("--method execute-change-set takes one stack").hint("name exactly one")
         );
@@ -40,7 +43,7 @@ pub async fn use_change_set(session: &Session, planner: &mut Planner) -> Result<
     let is_kept = |key: &str| !deployed.is_in_review() && deployed.parameters.contains_key(key);
     let given =
         change_set.parameters.iter().filter(|(key, it)| it.value != HIDDEN || !is_kept(key));
-    let desired = &mut planner.request.stacks[0];
+    let desired = &mut planner.request.steps[0].stack;
     desired.parameters = given.map(|(key, it)| (key.clone(), it.value.clone())).collect();
     desired.previous.clear();
     if let Some(template) = &change_set.processed_template {

@@ -13,15 +13,27 @@ use crate::template::Template;
 
 #[derive(Clone, Default)]
 pub struct Request {
-    /// In the order in which they are deployed, or destroyed.
-    pub stacks: Vec<DesiredStack>,
+    pub steps: Vec<Step>,
     /// The app's other stacks. `None` until a forecast asks for them.
     pub siblings: Option<Vec<DesiredStack>>,
-    /// By stack id.
-    pub change_sets: HashMap<String, ChangeSet>,
     pub refreshes: Vec<Refresh>,
     pub secrets: Secrets,
-    pub destroy: bool,
+}
+
+/// One operation on one stack. A run is a list of these, in which a stack can appear twice.
+#[derive(Clone, Default)]
+pub struct Step {
+    pub operation: Operation,
+    pub stack: DesiredStack,
+    /// CloudFormation's own forecast of the step, once there is one.
+    pub change_set: Option<ChangeSet>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Operation {
+    #[default]
+    Deploy,
+    Delete,
 }
 
 #[derive(Clone, Default)]
@@ -29,6 +41,8 @@ pub struct DesiredStack {
     pub id: String,
     pub name: String,
     pub env: Env,
+    /// The ids of the stacks that the assembly has it depend on.
+    pub dependencies: Vec<String>,
     pub template: Arc<Template>,
     pub nested: Vec<NestedTemplate>,
     /// Logical id to construct paths, for templates without path metadata.

@@ -1,8 +1,8 @@
 //! Tells bookkeeping from real changes, in the same way for exit codes, reports and saved plans.
 
+use super::diagnostic::Diagnostic;
 use super::plan::{
-    Action, Change, Diagnostic, ParameterChoice, ParameterPlan, Resource, Setting, StackAction,
-    StackPlan,
+    Action, Change, ParameterChoice, ParameterPlan, Resource, Setting, StackAction, StackPlan,
 };
 use crate::resources::{CDK_METADATA, NESTED_STACK};
 use crate::secrets::is_ssm_alias;

@@ -2,9 +2,11 @@
 
 pub mod change_set;
 pub mod desired;
+pub mod diagnostic;
 pub mod differences;
 pub mod inputs;
 pub mod output_age;
 pub mod plan;
 pub mod policy_action;
 pub mod state;
+pub mod status;

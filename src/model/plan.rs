@@ -2,13 +2,16 @@
 //!
 //! Whatever serializes is fit to show. Real values stay in fields that serde skips.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::diagnostic::Diagnostic;
 pub use super::inputs::Inputs;
+use super::status::StackStatus;
 pub use crate::resources::Impact;
 use crate::value::Value;
 use crate::value::cause::{Cause, Chain};
@@ -16,7 +19,8 @@ use crate::value::cause::{Cause, Chain};
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
     /// Every selected stack, in deploy order.
-    pub stacks: Vec<StackPlan>,
+    #[serde(rename = "stacks")]
+    pub steps: Vec<StackPlan>,
     /// The cached lookups that are not known to be fresh.
     pub context: Vec<ContextEntry>,
 }
@@ -31,7 +35,7 @@ pub struct StackPlan {
     pub region: String,
     pub action: StackAction,
     /// CloudFormation's status, if the stack exists.
-    pub status: Option<String>,
+    pub status: Option<StackStatus>,
     /// Whether a change set bore out the prediction.
     pub change_set: bool,
     pub settings: Vec<SettingChange>,
@@ -44,6 +48,9 @@ pub struct StackPlan {
     /// One-line remarks that ask for nothing, such as a false alarm that was cleared.
     pub notes: Vec<String>,
     pub basis: Inputs,
+    /// The positions of the steps that have to be finished before this one starts.
+    #[serde(skip)]
+    pub after: BTreeSet<usize>,
     /// What the planner ran into. Checks turn these into findings.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
@@ -271,93 +278,6 @@ pub enum SecurityRule {
     Other {
         description: String,
     },
-}
-
-/// A fact that stands in a deploy's way, or that the planner could not establish. All text is fit
-/// to show.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Diagnostic {
-    /// `address` is the parameter's.
-    ParameterWithoutValue {
-        address: String,
-        name: String,
-    },
-    /// `address` is that of the parameter or resource that reads it.
-    SsmMissing {
-        address: String,
-        name: String,
-    },
-    SsmSecure {
-        address: String,
-        name: String,
-    },
-    /// An export changes or goes while stacks still import it when this one deploys.
-    ExportInUse {
-        export: String,
-        removed: bool,
-        certain: bool,
-        importers: Vec<Importer>,
-    },
-    ImportMissing {
-        export: String,
-    },
-    /// `Fn::GetStackOutput` reads an output that will not be there. `reader` is a stack's id.
-    OutputMissing {
-        producer: String,
-        output: String,
-        reader: String,
-    },
-    /// The stack's status rules out an update.
-    Status {
-        status: String,
-    },
-    /// `destroy`, or an emptied template, meets termination protection.
-    Protected,
-    ChangeSetFailed {
-        reason: String,
-        details: Vec<String>,
-    },
-    /// An unversioned dynamic reference moved, and this deploy does not update the stack.
-    Pending {
-        address: String,
-        name: String,
-        version: i64,
-        secure: bool,
-    },
-    Unverified {
-        address: String,
-        what: String,
-        why: String,
-        /// Anything behind it may be deleted or replaced, and the plan does not show what.
-        may_hide_loss: bool,
-    },
-    /// The plan keeps a resource that may be replaced after all. That matters if it holds data.
-    UnverifiedReplacement {
-        address: String,
-        why: &'static str,
-    },
-}
-
-impl Diagnostic {
-    /// Whether it is a gap in the plan that may hide a deletion or a replacement.
-    pub fn may_hide_loss(&self) -> bool {
-        matches!(
-            self,
-            Self::Unverified { may_hide_loss: true, .. } | Self::UnverifiedReplacement { .. }
-        )
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Importer {
-    /// Its id if it belongs to this app, else its CloudFormation name.
-    pub stack: String,
-    pub in_app: bool,
-    /// Its new template no longer imports the export.
-    pub lets_go: bool,
-    /// Its new template needs an export that only this deploy of the producer adds, so it cannot
-    /// go first.
-    pub needs_producer_first: bool,
 }
 
 /// A cached lookup that is not known to be fresh.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use super::status::StackStatus;
 use crate::template::Template;
 
 /// An account and region.
@@ -88,7 +89,7 @@ pub struct Snapshot {
 pub struct DeployedStack {
     pub arn: String,
     pub name: String,
-    pub status: String,
+    pub status: StackStatus,
     /// Milliseconds since 1970.
     pub created: i64,
     pub updated: Option<i64>,
@@ -104,11 +105,8 @@ pub struct DeployedStack {
 }
 
 impl DeployedStack {
-    /// The status of a stack that so far holds only change sets.
-    pub const IN_REVIEW: &str = "REVIEW_IN_PROGRESS";
-
     pub fn is_in_review(&self) -> bool {
-        self.status == Self::IN_REVIEW
+        self.status.is_in_review()
     }
 }
 

@@ -60,11 +60,11 @@ impl SavedPlan {
 
     /// The ids of the stacks that it covers, in deploy order.
     pub fn stack_ids(&self) -> Vec<&str> {
-        self.review.plan.stacks.iter().map(|stack| stack.id.as_str()).collect()
+        self.review.plan.steps.iter().map(|stack| stack.id.as_str()).collect()
     }
 
     pub fn had_change_set(&self, stack_id: &str) -> bool {
-        self.review.plan.stacks.iter().any(|stack| stack.id == stack_id && stack.change_set)
+        self.review.plan.steps.iter().any(|stack| stack.id == stack_id && stack.change_set)
     }
 
     /// Whether it answers this finding. It never answers one that is denied, or was when reviewed.
@@ -98,13 +98,13 @@ impl SavedPlan {
     /// difference, so the same file finishes a deploy that stopped midway.
     pub fn differences(&self, fresh: &Review) -> Vec<String> {
         let reviewed: HashMap<_, _> =
-            self.review.plan.stacks.iter().map(|stack| (&stack.id, stack)).collect();
-        let selected: HashSet<_> = fresh.plan.stacks.iter().map(|stack| &stack.id).collect();
-        let missing = self.review.plan.stacks.iter().filter(|stack| !selected.contains(&stack.id));
+            self.review.plan.steps.iter().map(|stack| (&stack.id, stack)).collect();
+        let selected: HashSet<_> = fresh.plan.steps.iter().map(|stack| &stack.id).collect();
+        let missing = self.review.plan.steps.iter().filter(|stack| !selected.contains(&stack.id));
         let mut lines: Vec<_> = missing
             .map(|stack| format!("{}: was reviewed, and is not part of this deploy", stack.id))
             .collect();
-        for stack in &fresh.plan.stacks {
+        for stack in &fresh.plan.steps {
             match reviewed.get(&stack.id) {
                 Some(reviewed) => lines.extend(stack_differences(reviewed, stack)),
                 None => lines.push(format!("{}: is not in the reviewed plan", stack.id)),

@@ -14,7 +14,7 @@ fn differences(edit: impl FnOnce(&mut Review)) -> Vec<String> {
 }
 
 fn of_stack(index: usize, edit: impl FnOnce(&mut StackPlan)) -> Vec<String> {
-    differences(|fresh| edit(&mut fresh.plan.stacks[index]))
+    differences(|fresh| edit(&mut fresh.plan.steps[index]))
 }
 
 fn set(stack: &mut StackPlan, input: &str, value: Option<&str>) {
@@ -117,7 +117,7 @@ fn inputs_must_be_those_reviewed() {
 #[test]
 fn the_same_file_finishes_a_deploy_that_stopped_midway() {
     let resumed = differences(|fresh| {
-        let [orders, data, web, _] = &mut fresh.plan.stacks[..] else { panic!() };
+        let [orders, data, web, _] = &mut fresh.plan.steps[..] else { panic!() };
         finished(orders);
         data.status = Some("UPDATE_ROLLBACK_COMPLETE".into());
         data.changes[0].certain = true;
@@ -249,7 +249,7 @@ fn masked_inputs_are_bound_in_a_file_and_within_a_run() {
         .map(|it| format!("App: {it} has another value, which is masked"));
     assert_eq!(saved.differences(&moved), expected);
     let approved = with_secrets("canary-a", "canary-b", "canary-c");
-    assert_eq!(unapproved(&approved.plan.stacks[0], &moved.plan.stacks[0]), expected);
+    assert_eq!(unapproved(&approved.plan.steps[0], &moved.plan.steps[0]), expected);
 }
 
 #[test]
@@ -257,7 +257,7 @@ fn only_a_salted_hash_depends_on_a_masked_value() {
     let basis = |secret: &str, salt: u8| {
         let mut plan = with_secrets(secret, secret, secret).plan;
         bind(&mut plan, &[salt; 16]);
-        plan.stacks.remove(0).basis
+        plan.steps.remove(0).basis
     };
     let (one, salted, other) = (basis("canary-a", 1), basis("canary-a", 2), basis("canary-b", 1));
     assert_eq!((&one.desired, &one.deployed), (&other.desired, &other.deployed));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::{PredictOutcome, predict};
-use crate::model::desired::{DesiredStack, NestedTemplate, Request};
+use crate::model::desired::{DesiredStack, NestedTemplate, Request, Step};
 use crate::model::plan::{Plan, StackPlan};
 use crate::model::state::{
     DeployedParameter, DeployedStack, Env, Query, Snapshot, SsmParameter, Stage,
@@ -58,7 +58,7 @@ impl World {
         let stack = DeployedStack {
             arn: arn(name),
             name: name.to_owned(),
-            status: "UPDATE_COMPLETE".to_owned(),
+            status: "UPDATE_COMPLETE".into(),
             created: 1,
             updated: Some(DEPLOYED_AT),
             parameters: parameters.collect(),
@@ -122,8 +122,12 @@ impl World {
             template: template(json),
             ..DesiredStack::default()
         };
-        self.request.stacks.push(stack);
-        self.request.stacks.last_mut().unwrap()
+        self.request.steps.push(Step { stack, ..Step::default() });
+        &mut self.last_step().stack
+    }
+
+    pub fn last_step(&mut self) -> &mut Step {
+        self.request.steps.last_mut().unwrap()
     }
 
     /// Adds a nested template to the stack last selected. Its `TemplateURL` ends with `key`.
@@ -133,18 +137,18 @@ impl World {
             file_name: String::new(),
             template: template(json),
         };
-        self.request.stacks.last_mut().unwrap().nested.push(nested);
+        self.last_step().stack.nested.push(nested);
     }
 
     pub fn plan(&self) -> Plan {
         let stacks =
             self.outcome().unwrap().predictions.into_iter().map(|prediction| prediction.plan);
-        Plan { stacks: stacks.collect(), context: Vec::new() }
+        Plan { steps: stacks.collect(), context: Vec::new() }
     }
 
     /// The plan of the stack last selected.
     pub fn last(&self) -> StackPlan {
-        self.plan().stacks.pop().unwrap()
+        self.plan().steps.pop().unwrap()
     }
 
     pub fn outcome(&self) -> crate::error::Result<PredictOutcome> {

@@ -9,7 +9,8 @@ use serde_json::Value as Json;
 use super::cross_stack::upstream::{SharedValue, UpstreamChanges};
 use super::inputs::state_reader::StateReader;
 use crate::model::desired::{DesiredStack, Refresh};
-use crate::model::plan::{Diagnostic, StackPlan};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::plan::StackPlan;
 use crate::model::state::{DeployedStack, Env};
 use crate::secrets::marker::Marker;
 use crate::value::Value;
@@ -222,7 +223,7 @@ impl StackPath {
     pub fn last_applied(&self) -> Option<(i64, i64)> {
         let stack = self.stack.as_ref()?;
         let latest = stack.updated.unwrap_or(stack.created);
-        let in_force = !stack.status.contains("ROLLBACK") && !stack.status.contains("FAILED");
+        let in_force = stack.status.last_update_holds();
         Some((if in_force { latest } else { stack.created }, latest))
     }
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::cross_stack::exports::RemovedExports;
+use super::cross_stack::order;
 use super::cross_stack::upstream::UpstreamChanges;
 use super::inputs::state_reader::{Queries, StateReader};
 use super::predictor::RunContext;
 use super::secrecy::known_secrets;
 use super::stack::{self, Prediction};
 use crate::error::Result;
-use crate::model::desired::Request;
+use crate::model::desired::{Operation, Request};
 use crate::model::state::Snapshot;
 use crate::secrets::Secrets;
 use crate::secrets::marker::Marker;
@@ -51,7 +52,7 @@ fn predict_knowing(
     let marker = Marker::new(known);
     let mut earlier = UpstreamChanges::default();
     let mut withdrawals = Vec::new();
-    for (position, desired) in request.stacks.iter().enumerate() {
+    for (position, step) in request.steps.iter().enumerate() {
         let state = StateReader::new(Some(snapshot), position);
         let ctx = RunContext {
             state: &state,
@@ -60,8 +61,12 @@ fn predict_knowing(
             refreshes: &request.refreshes,
             baseline: None,
         };
-        let (prediction, effects) =
-            stack::predict(desired, ctx, request.change_sets.get(&desired.id), request.destroy)?;
+        let (prediction, effects) = stack::predict(
+            &step.stack,
+            ctx,
+            step.change_set.as_ref(),
+            step.operation == Operation::Delete,
+        )?;
         outcome.add_needs(state.into_needs());
         outcome.secrets.remember_for_messages(prediction.plan.values_in_play());
         outcome.predictions.push(prediction);
@@ -84,6 +89,8 @@ fn predict_knowing(
         outcome.add_needs(state.into_needs());
         outcome.wants_siblings = request.siblings.is_none();
     }
+    let after = order::prerequisites(&request.steps, &outcome.predictions);
+    outcome.predictions.iter_mut().zip(after).for_each(|(it, after)| it.plan.after = after);
     note_secret_references(&mut outcome.predictions);
     Ok(outcome)
 }

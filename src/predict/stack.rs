@@ -12,7 +12,8 @@ use super::security;
 use crate::error::Result;
 use crate::model::change_set::{ChangeSet, Outcome};
 use crate::model::desired::DesiredStack;
-use crate::model::plan::{Action, Diagnostic, Setting, StackAction, StackPlan};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::plan::{Action, Setting, StackAction, StackPlan};
 use crate::model::state::{DeployedStack, Stage};
 use crate::secrets::Secrets;
 use crate::value::Value;
@@ -66,7 +67,7 @@ pub fn predict(
     let found = ctx.state.stack(&desired.env, &desired.name).cloned().flatten();
     let stack = found.clone().filter(|stack| !stack.is_in_review());
     let exists = stack.is_some() || ctx.baseline.is_some();
-    let action = match stack.as_ref().map(|stack| stack.status.as_str()) {
+    let action = match stack.as_ref().map(|stack| &stack.status) {
         _ if destroy && found.is_some() => StackAction::Delete,
         _ if destroy || desired.template.resources().is_empty() => {
             if exists {
@@ -75,7 +76,7 @@ pub fn predict(
                 StackAction::Unchanged
             }
         }
-        Some("ROLLBACK_COMPLETE" | "ROLLBACK_FAILED") => StackAction::Recreate,
+        Some(status) if status.creation_rolled_back() => StackAction::Recreate,
         _ if exists => StackAction::Update,
         _ => StackAction::Create,
     };
@@ -275,7 +276,7 @@ impl StackPredictor<'_> {
 
     fn status_obstacle(&self, action: StackAction) -> Option<Diagnostic> {
         let stack = self.stack.as_ref()?;
-        let status = stack.status.as_str();
+        let status = &stack.status;
         let is_blocked = match action {
             StackAction::Delete | StackAction::Recreate
                 if stack.termination_protection == Some(true) =>
@@ -283,11 +284,11 @@ impl StackPredictor<'_> {
                 return Some(Diagnostic::Protected);
             }
             StackAction::Delete | StackAction::Recreate => {
-                status.ends_with("IN_PROGRESS") && status != "DELETE_IN_PROGRESS"
+                status.is_busy() && !status.is_being_deleted()
             }
             // A failure that was not rolled back can be fixed forward, without rollback.
-            _ if matches!(status, "CREATE_FAILED" | "UPDATE_FAILED") => !self.desired.no_rollback,
-            _ => !status.ends_with("_COMPLETE"),
+            _ if status.can_be_fixed_forward() => !self.desired.no_rollback,
+            _ => !status.is_complete(),
         };
         is_blocked.then(|| Diagnostic::Status { status: status.to_owned() })
     }

@@ -7,7 +7,7 @@ use crate::review::{Code, Decision, Review, Verdict};
 /// The review's findings, with the plain `delete` warnings of each deleted stack as one.
 pub fn folded(review: &Review) -> Vec<Decision> {
     let mut findings = review.findings.clone();
-    for stack in review.plan.stacks.iter().filter(|stack| stack.action == StackAction::Delete) {
+    for stack in review.plan.steps.iter().filter(|stack| stack.action == StackAction::Delete) {
         let folds = |decision: &Decision| decision.finding.stack == stack.id && is_plain(decision);
         let count = findings.iter().filter(|decision| folds(decision)).count();
         if let Some(first) = findings.iter_mut().find(|decision| count > 1 && folds(decision)) {

@@ -91,7 +91,9 @@ pub fn details(decision: &Decision) -> Vec<Detail> {
     if decision.stops() {
         details.push(literal("To go ahead:", &allow_option(&decision.finding.address)));
     } else {
-        details.extend(decision.answered_by.iter().map(|answer| literal("Answered by", answer)));
+        details.extend(
+            decision.approved_by.iter().map(|answer| literal("Answered by", &answer.to_string())),
+        );
     }
     details
 }

@@ -13,6 +13,7 @@ mod property;
 mod resource;
 mod security;
 mod stack;
+mod stop;
 mod table;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -23,6 +24,7 @@ mod wrap;
 pub use self::escape::sanitize_line;
 pub use self::json::{FORMAT, json, schema};
 pub use self::markdown::markdown;
+pub use self::stop::refusal;
 
 use self::line::{Line, render};
 use self::view::View;

@@ -25,7 +25,7 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn all(review: &'a Review, options: &Options) -> Vec<Self> {
-        review.plan.stacks.iter().map(|stack| Self::new(stack, options.strict)).collect()
+        review.plan.steps.iter().map(|stack| Self::new(stack, options.strict)).collect()
     }
 
     fn new(stack: &'a StackPlan, strict: bool) -> Self {

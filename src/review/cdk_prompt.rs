@@ -36,7 +36,7 @@ mod tests {
         for (level, code, is_saved, expected) in cases {
             let finding = Finding { code, ..Finding::default() };
             let decision =
-                Decision { finding, verdict: Verdict::Ask, rule: None, answered_by: None };
+                Decision { finding, verdict: Verdict::Ask, rule: None, approved_by: None };
             assert_eq!(is_answered(level, &[decision], is_saved), expected, "{level} {code}");
         }
     }

@@ -6,10 +6,12 @@ pub mod compare;
 pub mod policy;
 
 use std::collections::HashMap;
+use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use self::policy::RequireApproval;
 use crate::model::plan::{ContextDecision, ContextState, Plan};
 
 /// A plan with its findings judged: all that a report shows.
@@ -42,6 +44,9 @@ pub struct Finding {
     /// cdkx cannot guard this deploy, so the verdict is `deny` and no rule lifts it.
     #[serde(default)]
     pub is_refusal: bool,
+    /// The position of its step in the plan. Missing for a lookup.
+    #[serde(skip)]
+    pub step: Option<usize>,
     /// Set when the address is a context key.
     #[serde(skip)]
     pub lookup: Option<Lookup>,
@@ -109,22 +114,72 @@ pub struct Decision {
     /// The rule that decided, such as `cdkx.toml:12`. Missing for a default.
     pub rule: Option<String>,
     /// What answered an `ask` or a `confirm`, such as `--allow Orders/*` or `--yes`.
-    pub answered_by: Option<String>,
+    #[serde(rename = "answered_by")]
+    #[schemars(with = "Option<String>")]
+    pub approved_by: Option<ApprovedBy>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "String")]
+pub enum ApprovedBy {
+    /// With its pattern.
+    Allow(String),
+    Prompt,
+    SavedPlan,
+    Yes,
+    /// `destroy --force`.
+    Force,
+    RequireApproval(RequireApproval),
+    /// `--keep-context`, or the policy's `keep`.
+    Keep,
+    /// `cdkx orphan` names the construct.
+    OrphanCommand,
+}
+
+impl fmt::Display for ApprovedBy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Allow(pattern) => write!(f, "--allow {pattern}"),
+            Self::Prompt => f.write_str("you"),
+            Self::SavedPlan => f.write_str("--plan"),
+            Self::Yes => f.write_str("--yes"),
+            Self::Force => f.write_str("--force"),
+            Self::RequireApproval(level) => write!(f, "--require-approval {level}"),
+            Self::Keep => f.write_str("keep"),
+            Self::OrphanCommand => f.write_str("cdkx orphan"),
+        }
+    }
+}
+
+impl From<String> for ApprovedBy {
+    fn from(text: String) -> Self {
+        match text.strip_prefix("--allow ") {
+            Some(pattern) => Self::Allow(pattern.to_owned()),
+            None if text == "--yes" => Self::Yes,
+            None => Self::SavedPlan,
+        }
+    }
+}
+
+impl Serialize for ApprovedBy {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 impl Review {
     /// Under `requireApproval: destructive`, answers a stack's `approval` if each of its replacements
     /// and removals has an answered finding of its own.
     pub fn answer_repeated_approvals(&mut self) {
-        let answered = self.findings.iter().filter(|decision| decision.answered_by.is_some());
+        let answered = self.findings.iter().filter(|decision| decision.approved_by.is_some());
         let answers: HashMap<_, _> =
-            answered.map(|it| (it.finding.address.clone(), it.answered_by.clone())).collect();
+            answered.map(|it| (it.finding.address.clone(), it.approved_by.clone())).collect();
         let open = self.findings.iter_mut().filter(|it| it.stops() && it.verdict == Verdict::Ask);
         for decision in open.filter(|decision| decision.finding.code == Code::Approval) {
-            let stacks = self.plan.stacks.iter().filter(|stack| stack.id == decision.finding.stack);
+            let stacks = self.plan.steps.iter().filter(|stack| stack.id == decision.finding.stack);
             let changes = stacks.flat_map(|stack| &stack.changes).filter(|it| it.is_destructive());
             let each: Option<Vec<_>> = changes.map(|change| answers.get(&change.address)).collect();
-            decision.answered_by = each.and_then(|each| each.first().copied()?.clone());
+            decision.approved_by = each.and_then(|each| each.first().copied()?.clone());
         }
     }
 }
@@ -148,7 +203,7 @@ impl Decision {
     /// Whether a deploy cannot go on as things stand.
     pub fn stops(&self) -> bool {
         self.verdict == Verdict::Deny
-            || (self.verdict >= Verdict::Ask && self.answered_by.is_none())
+            || (self.verdict >= Verdict::Ask && self.approved_by.is_none())
     }
 }
 

@@ -48,7 +48,10 @@ fn every_kind_of_need_is_met_even_behind_an_empty_page() {
     let snapshot = snapshot.unwrap();
 
     let stack = snapshot.stacks[&key("Orders")].as_ref().unwrap();
-    assert_eq!((&*stack.status, stack.termination_protection), ("CREATE_COMPLETE", Some(true)));
+    assert_eq!(
+        (&*stack.status.to_string(), stack.termination_protection),
+        ("CREATE_COMPLETE", Some(true))
+    );
     assert_eq!((&*stack.tags["team"], &*stack.outputs["Used"]), ("orders", "one"));
     let size = &stack.parameters["Size"];
     assert_eq!((&*size.value, size.resolved.as_deref()), ("/size", Some("small")));

@@ -38,7 +38,7 @@ impl Approval<'_> {
             let mut approved =
                 Box::pin(self.plan(synthesis, std::mem::take(&mut snapshot), &decisions)).await?;
             let options = crate::report::Options {
-                quiet: approved.review.plan.stacks.len() > 1,
+                quiet: approved.review.plan.steps.len() > 1,
                 ..session.console.report_options()
             };
             gate::show(session, &approved.review, options)?;
@@ -67,7 +67,7 @@ impl Approval<'_> {
             // Lookups have no bearing on a change set that is already made.
             let context =
                 if self.method == Method::ExecuteOnly { Vec::new() } else { synthesis.entries() };
-            let plan = Plan { stacks: planner.plans(), context };
+            let plan = Plan { steps: planner.plans(), context };
             gate::judge(session, plan, &planner.artifacts, &decisions.kept)
         };
         let prepared = match self.method {
@@ -127,7 +127,7 @@ impl Approval<'_> {
         let is_as_read = self.session.unless_interrupted(described).await?.is_some_and(|now| {
             Some(&now.status) == plan.status.as_ref()
                 && now.termination_protection.unwrap_or_default()
-                    == planner.request.stacks[position].termination_protection
+                    == planner.request.steps[position].stack.termination_protection
         });
         Ok(is_as_read.then_some(position))
     }

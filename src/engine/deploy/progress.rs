@@ -119,6 +119,6 @@ impl<'a> Progress<'a> {
     }
 
     fn stacks(&self) -> &'a [StackPlan] {
-        &self.approved.review.plan.stacks
+        &self.approved.review.plan.steps
     }
 }

@@ -15,7 +15,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// The stack at `position`, if it is unprotected and the app leaves it so.
 pub fn unprotected(planner: &Planner, position: usize) -> Option<(Target, String)> {
     let deployed = planner.predictions()[position].deployed.as_ref()?;
-    let is_protected = planner.request.stacks[position].termination_protection
+    let is_protected = planner.request.steps[position].stack.termination_protection
         || deployed.termination_protection == Some(true);
     (!is_protected).then(|| (planner.targets[position].clone(), deployed.name.clone()))
 }
@@ -49,7 +49,7 @@ async fn watch(session: &Session, target: &Target, name: &str) -> bool {
         tokio::time::sleep((started.elapsed() / 8).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;
         match session.aws.describe(target, name).await {
             Ok(Some(stack)) if stack.termination_protection == Some(true) => return true,
-            Ok(Some(stack)) if !stack.status.ends_with("_IN_PROGRESS") => {}
+            Ok(Some(stack)) if !stack.status.is_busy() => {}
             _ => return false,
         }
     }

@@ -78,7 +78,7 @@ impl<'a> RealCdk<'a> {
         position: usize,
     ) -> Self {
         let (desired, prediction) =
-            (&planner.request.stacks[position], &planner.predictions()[position]);
+            (&planner.request.steps[position].stack, &planner.predictions()[position]);
         let previous = &desired.previous;
         Self {
             session,

@@ -12,7 +12,6 @@ use crate::assembly::StandIn;
 use crate::engine::method::Method;
 use crate::engine::session::Session;
 use crate::error::Result;
-use crate::predict::cross_stack::order;
 
 pub async fn run(
     session: &Session,
@@ -20,7 +19,8 @@ pub async fn run(
     method: Method,
     approved: &Approved,
 ) -> Result<()> {
-    let prerequisites = order::prerequisites(&approved.planner.stacks());
+    let prerequisites =
+        approved.review.plan.steps.iter().map(|step| &step.after).collect::<Vec<_>>();
     let mut waiting: BTreeSet<usize> = (0..prerequisites.len()).collect();
     let mut running = FuturesUnordered::new();
     let mut progress = Progress::new(session, method, approved);

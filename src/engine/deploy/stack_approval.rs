@@ -9,8 +9,8 @@ use crate::engine::planner::Planner;
 use crate::engine::session::Session;
 use crate::error::Result;
 use crate::model::plan::{Plan, StackAction, StackPlan};
-use crate::review::{Decision, cdk_prompt};
-use crate::{report, review::compare};
+use crate::report;
+use crate::review::{Decision, cdk_prompt, compare};
 
 pub struct StackApproval<'a> {
     session: &'a Session,
@@ -20,7 +20,7 @@ pub struct StackApproval<'a> {
 
 impl<'a> StackApproval<'a> {
     pub fn new(session: &'a Session, approved: &'a Approved, position: usize) -> Self {
-        let plan = &approved.review.plan.stacks[position];
+        let plan = &approved.review.plan.steps[position];
         let own = approved.review.findings.iter().filter(|it| it.finding.stack == plan.id);
         let findings = own.cloned().collect();
         Self { session, plan: Cow::Borrowed(plan), findings }
@@ -29,13 +29,13 @@ impl<'a> StackApproval<'a> {
     /// Judges `now`, a survey of this stack alone, and asks what has to be asked.
     pub async fn recheck(&mut self, now: &Planner) -> Result<()> {
         let session = self.session;
-        let plan = Plan { stacks: now.plans(), context: Vec::new() };
-        let differences = compare::unapproved(&self.plan, &plan.stacks[0]);
+        let plan = Plan { steps: now.plans(), context: Vec::new() };
+        let differences = compare::unapproved(&self.plan, &plan.steps[0]);
         let has_moved = !differences.is_empty();
         // A new stack's transforms are first expanded by this change set.
         let is_first_expansion = self.plan.action == StackAction::Create
             && now.predictions()[0].wants_processed
-            && compare::inputs::has_same_inputs(&self.plan, &plan.stacks[0]);
+            && compare::inputs::has_same_inputs(&self.plan, &plan.steps[0]);
         if has_moved && !is_first_expansion {
             if session.saved.is_some() {
                 return Err(gate::not_as_reviewed(session, &differences));
@@ -58,7 +58,7 @@ impl<'a> StackApproval<'a> {
         gate::approve(session, &mut review, can_ask).await?;
         self.findings.extend(review.findings);
         if has_moved {
-            self.plan = Cow::Owned(review.plan.stacks.swap_remove(0));
+            self.plan = Cow::Owned(review.plan.steps.swap_remove(0));
         }
         Ok(())
     }

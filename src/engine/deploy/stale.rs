@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 
 use crate::assembly::validation;
-use crate::engine::gate::AT_THE_PROMPT;
 use crate::engine::lookups::{SynthesizedApp, can_refresh};
 use crate::engine::planner::Planner;
 use crate::engine::session::Session;
 use crate::error::{Error, Result};
 use crate::model::desired::PreviousParameters;
-use crate::review::{Code, Decision, Review, Verdict};
+use crate::review::{ApprovedBy, Code, Decision, Review, Verdict};
 
 /// The answers given so far.
 #[derive(Default)]
@@ -51,7 +50,7 @@ impl Decisions {
                 }
                 "r" | "refresh" if is_refreshable => refresh.push(address),
                 "k" | "keep" => {
-                    decision.answered_by = Some(AT_THE_PROMPT.to_owned());
+                    decision.approved_by = Some(ApprovedBy::Prompt);
                     self.kept.push(decision.clone());
                     keep.push(address);
                 }
@@ -70,7 +69,7 @@ impl Decisions {
         if self.followed.is_empty() {
             return Ok(());
         }
-        for stack in &mut planner.request.stacks {
+        for stack in planner.request.steps.iter_mut().map(|step| &mut step.stack) {
             for (name, previous) in &mut stack.previous {
                 if self.followed.contains(&format!("{}/{name}", stack.id)) {
                     *previous = PreviousParameters::Reset;

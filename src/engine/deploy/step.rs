@@ -12,7 +12,8 @@ use crate::engine::planner::Planner;
 use crate::engine::session::Session;
 use crate::error::{Error, Result};
 use crate::model::change_set::Outcome;
-use crate::model::plan::{Diagnostic, StackAction, StackPlan};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::plan::{StackAction, StackPlan};
 use crate::model::state::DeployedStack;
 use crate::resources::is_custom;
 
@@ -94,7 +95,7 @@ impl Step<'_> {
     /// cdk gets one stack at a time, so its own count is always 1 of 1.
     fn introduce(&self) {
         let count = |stacks: &[StackPlan]| stacks.iter().filter(|plan| !self.skips(plan)).count();
-        let stacks = &self.approved.review.plan.stacks;
+        let stacks = &self.approved.review.plan.steps;
         let (number, total) = (count(&stacks[..=self.position]), count(stacks));
         if total > 1 && !self.skips(self.planned()) {
             self.session
@@ -109,7 +110,7 @@ impl Step<'_> {
 
     /// No plan can tell which SSM parameters a custom resource of an earlier stack writes.
     fn may_have_unforeseen_inputs(&self) -> bool {
-        let earlier = &self.approved.review.plan.stacks[..self.position];
+        let earlier = &self.approved.review.plan.steps[..self.position];
         let mut changes = earlier.iter().flat_map(|stack| &stack.changes);
         let mut inputs = self.planned().basis.desired.keys();
         inputs.any(|name| name.starts_with("SSM ") && !name.starts_with("SSM /cdk-bootstrap/"))
@@ -171,7 +172,7 @@ impl Step<'_> {
     }
 
     fn planned(&self) -> &StackPlan {
-        &self.approved.review.plan.stacks[self.position]
+        &self.approved.review.plan.steps[self.position]
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::upstream::UpstreamChanges;
-use crate::model::desired::{DesiredStack, Request};
-use crate::model::plan::{Diagnostic, Importer};
+use crate::model::desired::{DesiredStack, Operation, Request, Step};
+use crate::model::diagnostic::{Diagnostic, Importer};
 use crate::model::state::Env;
 use crate::predict::inputs::state_reader::StateReader;
 use crate::predict::run::PredictOutcome;
@@ -61,21 +61,23 @@ impl RemovedExports {
         PredictOutcome { predictions, secrets, .. }: &PredictOutcome,
         state: &StateReader,
     ) -> Vec<Diagnostic> {
-        let producer = &request.stacks[position];
+        let producer = &request.steps[position].stack;
+        let is_deleted = request.steps[position].operation == Operation::Delete;
         let siblings = request.siblings.as_deref().unwrap_or_default();
         let mut diagnostics = Vec::new();
         for RemovedExport { export, removed, certain } in &self.exports {
             let importer = |name: &String| {
                 let is_here = |stack: &DesiredStack| stack.env == producer.env;
-                let selected =
-                    predictions.iter().zip(&request.stacks).position(|(prediction, stack)| {
+                let selected = predictions.iter().zip(&request.steps).position(
+                    |(prediction, Step { stack, .. })| {
                         is_here(stack) && prediction.names.contains(name)
-                    });
+                    },
+                );
                 let (stack, imports) = match selected {
                     Some(at) if at < position && !predictions[at].imports.contains(export) => {
                         return None;
                     }
-                    Some(at) => (&request.stacks[at], predictions[at].imports.clone()),
+                    Some(at) => (&request.steps[at].stack, predictions[at].imports.clone()),
                     None => {
                         match siblings.iter().find(|stack| is_here(stack) && stack.name == *name) {
                             Some(stack) => (stack, literal_imports(stack)),
@@ -101,9 +103,8 @@ impl RemovedExports {
             match state.importers(&producer.env, export) {
                 Some(Ok(names)) => {
                     // A stack that is deleted takes its nested importers with it.
-                    let is_own = |name: &&String| {
-                        request.destroy && predictions[position].names.contains(name)
-                    };
+                    let is_own =
+                        |name: &&String| is_deleted && predictions[position].names.contains(name);
                     let importers: Vec<_> =
                         names.iter().filter(|name| !is_own(name)).filter_map(importer).collect();
                     let export = secrets.redact(export);
@@ -125,8 +126,7 @@ impl RemovedExports {
                 None => {}
             }
         }
-        let readers =
-            if self.removed_outputs.is_empty() || request.destroy { &[] } else { siblings };
+        let readers = if self.removed_outputs.is_empty() || is_deleted { &[] } else { siblings };
         for reader in readers {
             let read = literal_outputs(reader, producer);
             diagnostics.extend(

@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::values::{Leaf, Node, leaves};
-use crate::model::plan::{Action, Change, Diagnostic, Impact, PropertyChange, Resource};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::plan::{Action, Change, Impact, PropertyChange, Resource};
 use crate::model::policy_action;
 use crate::predict::merge::change_set_view::{ChangeSetView, ReportedChange, UNLISTED, field_of};
 use crate::predict::merge::replacement::ReplacementEvidence;

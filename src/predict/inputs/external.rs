@@ -1,6 +1,6 @@
 //! Values from outside a stack: SSM parameters, exports and other stacks' outputs.
 
-use crate::model::plan::Diagnostic;
+use crate::model::diagnostic::Diagnostic;
 use crate::model::state::{Env, SsmParameter};
 use crate::predict::cross_stack::upstream::{OutputUpdate, SharedValue, Write};
 use crate::predict::predictor::{Predictor, Side, StackPath, if_showable};
@@ -125,7 +125,8 @@ impl<'a> Predictor<'a> {
             former.or(stack).zip(place.last_applied()).is_some_and(|(stack, (read, _))| {
                 stack.outputs_since.get(output).copied().or(stack.updated).unwrap_or(stack.created)
                     <= read
-                    && !stack.status.ends_with("IN_PROGRESS")
+                    && !stack.status.is_busy()
+                    && !stack.is_in_review()
             });
         let in_run = self.ctx.earlier.outputs.get(&(env.clone(), producer.to_owned()));
         let value = match (in_run, deployed) {

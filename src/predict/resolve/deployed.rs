@@ -69,7 +69,7 @@ impl Predictor<'_> {
             .stack
             .as_ref()
             .and_then(|stack| self.enter(&place, stack, &template, from_parent));
-        let is_whole = place.stack.as_ref().is_none_or(|stack| is_whole(stack));
+        let is_whole = place.stack.as_ref().is_none_or(|stack| stack.status.has_all_resources());
         let evaluator = Evaluator::new(&template, &self.produced);
         let mut scope = StackScope {
             walk: self,
@@ -131,12 +131,12 @@ impl Predictor<'_> {
         let basis = &mut ledger.plan.basis;
         basis.deployed.insert(place.address.clone(), deployment.fingerprint());
         basis.deployments.insert(place.address.clone(), deployment);
-        ledger.unproved |= !is_whole(stack);
+        ledger.unproved |= !stack.status.has_all_resources();
         let has_children = template
             .resources()
             .values()
             .any(|declaration| resource_type(declaration) == NESTED_STACK);
-        if has_children || !is_whole(stack) {
+        if has_children || !stack.status.has_all_resources() {
             state.resources(&stack.arn)
         } else {
             state.resources_if_read(&stack.arn)
@@ -159,13 +159,6 @@ impl Predictor<'_> {
         let template_digest = template.digest().to_owned();
         LastDeploy { arn: stack.arn.clone(), template_digest, parameters: parameters.collect() }
     }
-}
-
-/// Whether the stack has every resource that its template declares.
-fn is_whole(stack: &DeployedStack) -> bool {
-    !stack.status.ends_with("FAILED")
-        && !stack.status.starts_with("ROLLBACK")
-        && !stack.status.starts_with("DELETE")
 }
 
 fn revealed_attributes(

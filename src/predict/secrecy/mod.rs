@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use crate::model::desired::Request;
+use crate::model::desired::{Request, Step};
 use crate::model::plan::{ContextEntry, StackAction, StackPlan};
 use crate::model::state::Snapshot;
 use crate::secrets::Secrets;
@@ -14,7 +14,7 @@ use crate::value::mask::MASK;
 pub fn known_secrets(request: &Request, snapshot: &Snapshot) -> Secrets {
     let named = &request.secrets;
     let mut secrets = named.clone();
-    for stack in &request.stacks {
+    for Step { stack, .. } in &request.steps {
         for parameter in stack
             .template
             .parameters()

@@ -51,7 +51,7 @@ fn a_value_hidden_in_a_later_unchanged_stack_is_hidden_in_an_earlier_one() {
     world.want("Later", later);
     let shown = everything_shown(&world);
     assert!(!shown.contains("sunshine") && !shown.contains("zdW5zaGluZ"), "{shown}");
-    let change = &world.plan().stacks[0].changes[0];
+    let change = &world.plan().steps[0].changes[0];
     assert_eq!((change.action, change.certain), (Action::Replace, true));
     assert_eq!(change.properties[0].after, Some(json!("q-(sensitive)")));
 }

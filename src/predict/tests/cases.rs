@@ -206,7 +206,7 @@ fn a_parameter_or_a_lookup_is_a_root_cause() {
     let template = taking(json!({"It": queue(reference("In"))}));
     let mut given = world(template.clone(), template);
     set_parameter(&mut given, "Orders", "a");
-    given.request.stacks[0].parameters.insert("In".into(), "b".into());
+    given.request.steps[0].stack.parameters.insert("In".into(), "b".into());
     assert_eq!(causes(&given.last().changes[0]), ["parameter In"]);
     let mut refreshed = world(stack(json!({"It": queue("a")})), stack(json!({"It": queue("b")})));
     refreshed
@@ -225,7 +225,7 @@ fn a_property_that_drops_out_does_not_lend_its_cause_to_another() {
         ))
     };
     let mut world = moved(template(1), "on", "off");
-    world.request.stacks[0].template = fixture::template(template(2));
+    world.request.steps[0].stack.template = fixture::template(template(2));
     assert_eq!(causes(&world.last().changes[0]), ["code", "SSM /in"]);
 }
 

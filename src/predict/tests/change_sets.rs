@@ -91,7 +91,6 @@ impl ResourceChange {
 
 /// The plan of the stack last selected, given its change set.
 pub fn witnessed(world: &mut World, change_set: ChangeSet) -> StackPlan {
-    let id = world.request.stacks.last().unwrap().id.clone();
-    world.request.change_sets.insert(id, change_set);
+    world.last_step().change_set = Some(change_set);
     world.last()
 }

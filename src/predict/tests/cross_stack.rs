@@ -62,7 +62,7 @@ fn an_export_in_use_or_a_missing_one_is_an_obstacle() {
     world.put_ssm("/in", Some("b"));
     world.snapshot.importers.insert((env(), "shared".into()), Ok(vec!["Orders".into()]));
     assert!(matches!(
-        &world.plan().stacks[0].diagnostics[..],
+        &world.plan().steps[0].diagnostics[..],
         [Diagnostic::ExportInUse { removed: false, .. }]
     ));
     let plan =

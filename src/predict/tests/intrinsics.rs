@@ -54,7 +54,7 @@ fn each_expression_has_its_value() {
         ("!GetAtt [Queue, QueueName]", json!("named")),
         ("{'Fn::GetAtt': Queue.QueueName}", json!("named")),
         ("!Sub '${Text}-${!Text}-${Queue.QueueName}-${'", json!("x-${Text}-named-${")),
-        ("!Sub ['${Text}${SelfCommand}', {Text: y, Own: !Ref Text}]", json!("yx")),
+        ("!Sub ['${Text}${Own}', {Text: y, Own: !Ref Text}]", json!("yx")),
         ("!Join ['-', [a, !Ref Text, !Ref Queue]]", json!("a-x-${Queue}")),
         ("!Join ['-', !Ref List]", json!("a-b")),
         ("!Split ['|', 'a||b']", json!(["a", "", "b"])),

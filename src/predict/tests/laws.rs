@@ -216,7 +216,7 @@ proptest! {
         let plan = |before: &Json, after: &Json, value: &str| {
             let mut world = world(before.clone(), after.clone());
             set_parameter(&mut world, "Orders", value);
-            world.request.stacks[0].parameters.extend(given.map(|given| ("In".into(), given.into())));
+            world.request.steps[0].stack.parameters.extend(given.map(|given| ("In".into(), given.into())));
             if before["Resources"]["Last"]["Condition"].is_null() || deployed == "on" {
                 world.physical_id("Orders", "Last", "id");
             }

@@ -17,7 +17,7 @@ fn given_again(template: Json) -> World {
         json!({"In": {"Type": "String", "NoEcho": true, "Default": ""}}),
     );
     let mut world = world(template.clone(), template);
-    world.request.stacks[0].parameters.insert("In".into(), "on".into());
+    world.request.steps[0].stack.parameters.insert("In".into(), "on".into());
     world
 }
 
@@ -55,7 +55,7 @@ fn stack_tags_replace_what_takes_tags_only_when_it_is_created() {
     let retagged = |kind| {
         let template = stack(json!({"It": resource(kind, json!({}))}));
         let mut world = world(template.clone(), template);
-        world.request.stacks[0].tags.insert("team".into(), "orders".into());
+        world.request.steps[0].stack.tags.insert("team".into(), "orders".into());
         world
     };
     for (replacement, recreation, expected) in [
@@ -250,6 +250,6 @@ fn no_alarm_is_cleared_while_drift_is_reverted() {
     let alarm =
         || ready([modify("It", "True").detail("QueueName", "Always", "NoModification", "Static")]);
     assert_eq!(changes(&witnessed(&mut world, alarm())), NOTHING);
-    world.request.stacks[0].reverts_drift = true;
+    world.request.steps[0].stack.reverts_drift = true;
     assert_eq!(changes(&witnessed(&mut world, alarm())), ["replace It"]);
 }

@@ -16,7 +16,8 @@ mod unchanged;
 use serde_json::{Value as Json, json};
 
 use super::fixture::{self, World};
-use crate::model::plan::{Change, Diagnostic, StackAction, StackPlan};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::plan::{Change, StackAction, StackPlan};
 use crate::value::cause::Cause;
 
 const NOTHING: [&str; 0] = [];

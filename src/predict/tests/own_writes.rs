@@ -79,11 +79,11 @@ fn a_writer_goes_before_its_reader_or_else_waits_for_it() {
         ]
     });
     let predictions = world.outcome().unwrap().predictions;
-    let stacks = |declared: [&'static [String]; 3]| predictions.iter().zip(declared).collect();
-    let independent: Vec<_> = stacks([&[], &[], &[]]);
-    assert_eq!(order::writers_first(&independent), Some(vec![1, 2, 0]));
-    assert_eq!(order::prerequisites(&independent), [[].into(), [].into(), [0].into()]);
+    let mut steps = world.request.steps;
+    assert_eq!(order::writers_first(&steps, &predictions), Some(vec![1, 2, 0]));
+    assert_eq!(predictions[2].plan.after, [0].into());
 
-    let on = |id: &str| &*vec![id.to_owned()].leak();
-    assert_eq!(order::writers_first(&stacks([&[], on("Reader"), on("Other")])), None);
+    steps[1].stack.dependencies.push("Reader".into());
+    steps[2].stack.dependencies.push("Other".into());
+    assert_eq!(order::writers_first(&steps, &predictions), None);
 }

@@ -71,7 +71,7 @@ fn a_stack_that_was_deleted_and_made_again_is_another_basis() {
 #[test]
 fn a_forced_or_failed_stack_is_never_skipped() {
     let mut forced = same();
-    forced.request.stacks[0].forced = true;
+    forced.request.steps[0].stack.forced = true;
     assert_eq!(forced.last().action, StackAction::Update);
     for (status, action) in [
         ("UPDATE_FAILED", StackAction::Update),
@@ -106,7 +106,7 @@ fn an_ssm_value_that_cannot_be_read_is_no_proof() {
 #[test]
 fn a_new_stack_tag_is_one_setting_and_retags_what_has_tags() {
     let mut world = same();
-    world.request.stacks[0].tags.insert("team".into(), "a".into());
+    world.request.steps[0].stack.tags.insert("team".into(), "a".into());
     let plan = world.last();
     assert_eq!((plan.settings.len(), plan.settings[0].key.as_deref()), (1, Some("team")));
     assert_eq!(changes(&plan), ["update Queue"]);
@@ -118,7 +118,7 @@ fn protection_or_notifications_alone_change_a_stack() {
     let mut unprotected = same();
     unprotected.stack("Orders").termination_protection = Some(true);
     let mut notifying = same();
-    notifying.request.stacks[0].notification_arns = Some(vec!["arn:topic".into()]);
+    notifying.request.steps[0].stack.notification_arns = Some(vec!["arn:topic".into()]);
     for (mut world, setting, after) in [
         (unprotected, Setting::TerminationProtection, "false"),
         (notifying, Setting::NotificationArns, "arn:topic"),

@@ -7,12 +7,12 @@ use crate::review::Review;
 /// That many replaced queues, of which the last `stopping` have a finding.
 fn queues(changes: usize, stopping: usize) -> Review {
     let mut review = orders();
-    let (change, decision) = (review.plan.stacks[0].changes.remove(0), review.findings.remove(0));
+    let (change, decision) = (review.plan.steps[0].changes.remove(0), review.findings.remove(0));
     for index in 0..changes {
         let (mut change, mut decision) = (change.clone(), decision.clone());
         change.address = format!("Orders/Queue{index}x");
         decision.finding.address.clone_from(&change.address);
-        review.plan.stacks[0].changes.push(change);
+        review.plan.steps[0].changes.push(change);
         review.findings.extend((index + stopping >= changes).then_some(decision));
     }
     review

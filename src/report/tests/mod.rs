@@ -33,14 +33,14 @@ pub fn reviewed(plan: Plan) -> Review {
         crate::review::policy::Policy::default().stateful(),
         &Default::default(),
     );
-    let open = |finding| Decision { finding, verdict: Verdict::Ask, rule: None, answered_by: None };
+    let open = |finding| Decision { finding, verdict: Verdict::Ask, rule: None, approved_by: None };
     Review { plan, findings: findings.into_iter().map(open).collect(), ..Review::default() }
 }
 
 /// The sample's first stack and finding.
 fn orders() -> Review {
     let mut review = sample();
-    review.plan.stacks.truncate(1);
+    review.plan.steps.truncate(1);
     review.plan.context.clear();
     review.findings.truncate(1);
     review.unused_allows.clear();
@@ -49,7 +49,7 @@ fn orders() -> Review {
 
 fn with_values(before: Json, after: Json) -> Review {
     let mut review = orders();
-    review.plan.stacks[0].changes[0].properties = vec![PropertyChange {
+    review.plan.steps[0].changes[0].properties = vec![PropertyChange {
         path: "Value".into(),
         before: Some(before).filter(|value| !value.is_null()),
         after: Some(after),
@@ -113,12 +113,12 @@ fn the_lookups_alone_read_as_in_the_whole() {
 #[test]
 fn bookkeeping_is_a_difference_only_when_strict() {
     let mut review = Review::default();
-    let mut stack = sample().plan.stacks.remove(1);
+    let mut stack = sample().plan.steps.remove(1);
     stack.changes.retain(|change| change.is_cdk_metadata());
     stack.parameters.retain(|p| ["BootstrapVersion", "Replicas"].contains(&p.name.as_str()));
     (stack.settings, stack.outputs, stack.security) = Default::default();
     assert!(!stack.has_differences(false) && stack.has_differences(true));
-    review.plan.stacks.push(stack);
+    review.plan.steps.push(stack);
 
     let usual = text(&review, &OPTIONS);
     assert!(usual.contains("There were no differences (CDK metadata changes were hidden"));
@@ -133,8 +133,8 @@ fn bookkeeping_is_a_difference_only_when_strict() {
 fn a_stack_that_goes_is_a_difference_even_with_nothing_in_it() {
     for action in [StackAction::Delete, StackAction::Recreate] {
         let mut review = sample();
-        review.plan.stacks[3].action = action;
-        assert!(review.plan.stacks[3].has_differences(false));
+        review.plan.steps[3].action = action;
+        assert!(review.plan.steps[3].has_differences(false));
         assert!(text(&review, &OPTIONS).contains("us-east-1)\nThis stack is deleted"));
     }
 }
@@ -142,9 +142,9 @@ fn a_stack_that_goes_is_a_difference_even_with_nothing_in_it() {
 #[test]
 fn a_stack_that_could_not_be_checked_gets_no_all_clear() {
     let mut review = orders();
-    let stack = &mut review.plan.stacks[0];
+    let stack = &mut review.plan.steps[0];
     let (address, what, why) = ("Orders".into(), "its transforms".into(), "denied".into());
-    stack.diagnostics.push(crate::model::plan::Diagnostic::Unverified {
+    stack.diagnostics.push(crate::model::diagnostic::Diagnostic::Unverified {
         address,
         what,
         why,
@@ -250,7 +250,7 @@ fn a_deleted_stack_says_once_that_its_stateless_resources_go() {
         };
         let changes = ["A", "B", "C"].map(alarm).into();
         let stack = StackPlan { id: "Orders".into(), action, changes, ..StackPlan::default() };
-        let mut review = reviewed(Plan { stacks: vec![stack], ..Plan::default() });
+        let mut review = reviewed(Plan { steps: vec![stack], ..Plan::default() });
         // A still asks, and so keeps its line.
         let warned = review.findings.iter_mut().filter(|it| it.finding.address != "Orders/A");
         warned.for_each(|decision| decision.verdict = Verdict::Warn);

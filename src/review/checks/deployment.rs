@@ -54,9 +54,8 @@ fn rollback(scope: StackContext, deployment: &Deployment) -> Option<Finding> {
         return None;
     }
     let replaces = stack.changes.iter().any(|change| change.action == Action::Replace);
-    let status = stack.status.as_deref().unwrap_or_default();
-    let is_paused = matches!(status, "CREATE_FAILED" | "UPDATE_FAILED" | "UPDATE_ROLLBACK_FAILED");
-    if is_paused && (replaces || !deployment.no_rollback) {
+    let paused = stack.status.as_ref().filter(|status| status.is_paused());
+    if let Some(status) = paused.filter(|_| replaces || !deployment.no_rollback) {
         let message =
             format!("it is paused in {status}, and cdk would roll it back outside the plan");
         let step = format!("run `cdk rollback {}`, then deploy again", quoted(&stack.id));

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use super::scope::StackContext;
 use super::will_fail::exports;
-use crate::model::plan::{Diagnostic, StackAction};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::plan::StackAction;
+use crate::model::status::StackStatus;
 use crate::review::{Code, Finding};
 use crate::text::quoted;
 
@@ -113,11 +115,11 @@ fn unverified(
     }
 }
 
-fn way_out_of(status: &str, id: &str) -> String {
+fn way_out_of(status: &StackStatus, id: &str) -> String {
     let id = quoted(id);
     match status {
-        _ if status.ends_with("_IN_PROGRESS") => "wait for the running operation to end".to_owned(),
-        "DELETE_FAILED" => format!("finish deleting it with `cdk destroy {id}`"),
+        _ if status.is_busy() => "wait for the running operation to end".to_owned(),
+        _ if status.deletion_failed() => format!("finish deleting it with `cdk destroy {id}`"),
         _ => format!("bring it back to a stable state with `cdk rollback {id}`"),
     }
 }

@@ -34,7 +34,7 @@ use crate::model::plan::Plan;
 /// The lookups' findings, then each stack's in deploy order, by kind and then in the plan's order.
 /// `stateful` holds the types that policy adds to those that hold data.
 pub fn findings(plan: &Plan, stateful: &GlobSet, deployment: &Deployment) -> Vec<Finding> {
-    let scopes: Vec<_> = (plan.stacks.iter().enumerate())
+    let scopes: Vec<_> = (plan.steps.iter().enumerate())
         .map(|(order, stack)| StackContext { stack, order, stateful })
         .collect();
     let moves = Moves::new(&scopes);

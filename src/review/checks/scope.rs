@@ -25,6 +25,7 @@ impl<'a> StackContext<'a> {
             stack: self.stack.id.clone(),
             account: self.stack.account.clone(),
             region: self.stack.region.clone(),
+            step: Some(self.order),
             ..Finding::default()
         }
     }

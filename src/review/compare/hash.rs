@@ -13,7 +13,7 @@ const PASSES: u32 = 2;
 
 /// Adds the hashes, for a plan that is about to be written as JSON.
 pub fn bind(plan: &mut Plan, salt: &Salt) {
-    for StackPlan { id, basis, .. } in &mut plan.stacks {
+    for StackPlan { id, basis, .. } in &mut plan.steps {
         let entry = |name: &String, real: String| (name.clone(), hash(salt, id, name, &real));
         let inputs = basis.unversioned_secrets().map(|(name, real)| entry(name, real.text()));
         basis.desired_hashes = inputs.collect();

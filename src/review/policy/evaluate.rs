@@ -9,7 +9,7 @@ use super::rule::matches_address;
 use super::{Policy, StaleContext, last};
 use crate::model::desired::StackNames;
 use crate::model::plan::{ContextDecision, ContextState};
-use crate::review::{Code, Decision, Finding, Verdict};
+use crate::review::{ApprovedBy, Code, Decision, Finding, Verdict};
 
 /// What the command line and cdk's settings say before any question is asked.
 #[derive(Clone, Debug, Default)]
@@ -65,21 +65,21 @@ impl Policy {
             .filter(|allow| !findings.iter().any(|finding| allow.matches(finding)))
             .map(|allow| allow.text.to_owned())
             .collect();
-        let answered = answers.approved.iter().filter(|earlier| earlier.answered_by.is_some());
+        let answered = answers.approved.iter().filter(|earlier| earlier.approved_by.is_some());
         let approved: HashMap<_, _> =
             answered.map(|earlier| (identity(&earlier.finding), earlier)).collect();
 
         let decision = findings.into_iter().map(|finding| {
             let (verdict, rule) = self.verdict(&finding, safe, &answers.stacks);
-            let mut decision = Decision { finding, verdict, rule, answered_by: None };
+            let mut decision = Decision { finding, verdict, rule, approved_by: None };
             if matches!(verdict, Verdict::Ask | Verdict::Confirm) {
                 let allow = allows.iter().find(|allow| allow.matches(&decision.finding));
-                decision.answered_by = match allow {
-                    Some(allow) => Some(format!("--allow {}", allow.text)),
+                decision.approved_by = match allow {
+                    Some(allow) => Some(ApprovedBy::Allow(allow.text.to_owned())),
                     None => approved
                         .get(&identity(&decision.finding))
                         .filter(|earlier| earlier.verdict >= verdict)
-                        .and_then(|earlier| earlier.answered_by.clone())
+                        .and_then(|earlier| earlier.approved_by.clone())
                         .or_else(|| blanket_answer(&decision, answers, safe)),
                 };
             }
@@ -164,27 +164,27 @@ fn lookup_decision(finding: &Finding) -> Option<ContextDecision> {
 }
 
 /// The answers that name no finding.
-fn blanket_answer(decision: &Decision, answers: &Approvals, safe: bool) -> Option<String> {
+fn blanket_answer(decision: &Decision, answers: &Approvals, safe: bool) -> Option<ApprovedBy> {
     let Decision { finding, verdict, rule, .. } = decision;
     if answers.destroy_force && !safe {
-        return Some("--force".to_owned());
+        return Some(ApprovedBy::Force);
     }
     // Not even where a rule has lowered data loss to `ask`.
     if *verdict != Verdict::Ask || finding.puts_data_at_risk() {
         return None;
     }
     if lookup_decision(finding) == Some(ContextDecision::Keep) {
-        return Some("keep".to_owned());
+        return Some(ApprovedBy::Keep);
     }
     let level = answers.require_approval;
     let cdk_would_not_ask = finding.code == Code::Security
         && rule.is_none()
         && matches!(level, RequireApproval::Never | RequireApproval::Destructive);
     if cdk_would_not_ask || (!safe && level == RequireApproval::Never) {
-        return Some(format!("--require-approval {level}"));
+        return Some(ApprovedBy::RequireApproval(level));
     }
     // `--yes` answers cdk's own question, under `--safe` too.
-    (answers.yes && (!safe || finding.code == Code::Approval)).then(|| "--yes".to_owned())
+    (answers.yes && (!safe || finding.code == Code::Approval)).then_some(ApprovedBy::Yes)
 }
 
 /// What makes a finding the one that was approved. Most messages are left out, since values

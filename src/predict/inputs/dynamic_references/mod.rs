@@ -5,7 +5,7 @@
 mod tests;
 
 use super::external::{Stored, ssm_causes};
-use crate::model::plan::Diagnostic;
+use crate::model::diagnostic::Diagnostic;
 use crate::model::state::SsmParameter;
 use crate::predict::predictor::{Predictor, Side, StackPath};
 use crate::template::placeholders::{

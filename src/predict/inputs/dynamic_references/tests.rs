@@ -112,6 +112,6 @@ fn each_unchecked_secret_is_named_once_in_a_run() {
         world.want(stack, app(name.clone(), "x"));
     }
     let named = |notes: Vec<String>| Some(notes.first()?.rsplit_once(": ")?.1.to_owned());
-    let notes: Vec<_> = world.plan().stacks.into_iter().map(|stack| named(stack.notes)).collect();
+    let notes: Vec<_> = world.plan().steps.into_iter().map(|stack| named(stack.notes)).collect();
     assert_eq!(notes, [None, Some("db".into()), None, Some("Secret".into())]);
 }

@@ -11,8 +11,9 @@ use std::collections::{BTreeMap, HashMap};
 pub use self::reconcile::{ParameterValue, ParameterValues, choose};
 
 use super::external::{Stored, ssm_causes};
+use crate::model::diagnostic::Diagnostic;
 use crate::model::inputs::{AS_DEPLOYED, DeployedBinding, Real};
-use crate::model::plan::{Diagnostic, ParameterChoice, ParameterPlan};
+use crate::model::plan::{ParameterChoice, ParameterPlan};
 use crate::model::state::DeployedParameter;
 use crate::predict::predictor::{Predictor, StackPath, if_showable};
 use crate::predict::resolve::deployed::ResolvedStack;

@@ -42,7 +42,7 @@ fn the_values_that_a_change_set_gives_away_are_masked() {
         ..ResourceChange::default()
     };
     let changes = vec![modified("Queue", "QueueName"), modified("OfAMacro", "Anything")];
-    world.request.change_sets.insert("App".into(), ChangeSet { changes, ..ChangeSet::default() });
+    world.last_step().change_set = Some(ChangeSet { changes, ..ChangeSet::default() });
     assert_masked(&world);
 }
 

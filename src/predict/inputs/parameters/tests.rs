@@ -90,7 +90,7 @@ fn the_reconcile_table() {
 fn a_given_value_beats_every_policy_even_when_empty() {
     for (previous, given) in [(Keep, "mine"), (Reset, "mine"), (Reconcile, "")] {
         let mut world = world(app(TEXT, "a"), "z", app(TEXT, "b"), previous);
-        world.request.stacks[0].parameters.insert("P".into(), given.into());
+        world.request.steps[0].stack.parameters.insert("P".into(), given.into());
         assert_eq!((sent(&world).as_str(), new_name(&world.last())), (given, Some(given)));
     }
 }
@@ -133,7 +133,7 @@ fn a_no_echo_value_is_kept_and_never_compared_or_sent_back() {
 fn a_no_echo_value_is_masked_with_the_literal_that_it_replaces() {
     let literal = reading(json!({"Type": TEXT, "Default": "x"}), json!("literal-value"));
     let mut world = world(literal, "x", hidden("default-value"), Reconcile);
-    world.request.stacks[0].parameters.insert("P".into(), "given-value".into());
+    world.request.steps[0].stack.parameters.insert("P".into(), "given-value".into());
     assert_eq!(new_name(&world.last()), Some(MASK));
     assert!(!every_report(&world).contains("-value"), "{}", every_report(&world));
 }
@@ -146,7 +146,7 @@ fn an_everyday_secret_leaves_other_values_in_sight() {
         let mut old = new.clone();
         old["Resources"]["Topic"]["Properties"]["DisplayName"] = "before".into();
         let mut world = world(old, HIDDEN, new, Reconcile);
-        world.request.stacks[0].parameters.insert("P".into(), secret.into());
+        world.request.steps[0].stack.parameters.insert("P".into(), secret.into());
         assert_eq!(new_name(&world.last()), Some(secret));
     }
 }
@@ -175,14 +175,14 @@ fn every_stack_reports_the_values_that_it_cannot_get() {
     world.want("Secure", app(SSM, "/secure"));
     world.want("Required", reading(json!({"Type": TEXT}), json!({"Ref": "P"})));
     let diagnostics: Vec<_> =
-        world.plan().stacks.into_iter().flat_map(|it| it.diagnostics).collect();
+        world.plan().steps.into_iter().flat_map(|it| it.diagnostics).collect();
     let expected = [
         Diagnostic::SsmMissing { address: "Missing/P".into(), name: "/none".into() },
         Diagnostic::SsmSecure { address: "Secure/P".into(), name: "/secure".into() },
         Diagnostic::ParameterWithoutValue { address: "Required/P".into(), name: "P".into() },
     ];
     assert_eq!(diagnostics, expected);
-    assert_eq!(world.plan().stacks[0].basis.desired["SSM /none"].as_deref(), Some("missing"));
+    assert_eq!(world.plan().steps[0].basis.desired["SSM /none"].as_deref(), Some("missing"));
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn only_an_earlier_stack_can_create_a_missing_ssm_parameter() {
     world.want("Early", app(SSM, "/made"));
     world.want("Writer", writer);
     world.want("Late", app(SSM, "/made"));
-    let [early, _, late] = &world.plan().stacks[..] else { panic!() };
+    let [early, _, late] = &world.plan().steps[..] else { panic!() };
     assert!(matches!(early.diagnostics[..], [Diagnostic::SsmMissing { .. }]));
     assert_eq!((&late.diagnostics[..], late.changes[0].action), (&[][..], Action::Create));
     assert_eq!(late.parameters[0].resolved_after.as_deref(), Some("v"));

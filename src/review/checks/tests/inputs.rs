@@ -1,9 +1,8 @@
 //! Stale inputs, and what the planner ran into.
 
 use super::*;
-use crate::model::plan::{
-    ContextDecision, ContextEntry, ContextState, Diagnostic, Importer, PropertyChange,
-};
+use crate::model::diagnostic::{Diagnostic, Importer};
+use crate::model::plan::{ContextDecision, ContextEntry, ContextState, PropertyChange};
 use crate::predict::fixture::World;
 use crate::review::Code;
 
@@ -105,9 +104,9 @@ fn every_obstacle_is_a_finding_with_its_facts() {
             Code::WillFail,
             "Shop reads the output Url",
         ),
-        (Diagnostic::Status { status: text("UPDATE_IN_PROGRESS") }, Code::WillFail, "wait"),
+        (Diagnostic::Status { status: "UPDATE_IN_PROGRESS".into() }, Code::WillFail, "wait"),
         (
-            Diagnostic::Status { status: text("UPDATE_ROLLBACK_FAILED") },
+            Diagnostic::Status { status: "UPDATE_ROLLBACK_FAILED".into() },
             Code::WillFail,
             "`cdk rollback Orders`",
         ),
@@ -137,7 +136,7 @@ fn every_obstacle_is_a_finding_with_its_facts() {
         ),
     ] {
         let mut plan = plan(json!({}), json!({}));
-        plan.stacks[0].diagnostics.push(diagnostic);
+        plan.steps[0].diagnostics.push(diagnostic);
         let found = Found::of(&plan).say(phrase).0;
         assert_eq!(found.iter().map(|it| it.code).collect::<Vec<_>>(), [code]);
         let is_typed = found[0].resource_type.as_deref() == Some("AWS::SNS::Topic");

@@ -207,7 +207,7 @@ fn a_stack_that_starts_afresh_meets_only_the_names_that_it_retains() {
     ] {
         let app = json!({"Resources": {"Queue": queue}});
         let mut world = World::default();
-        world.deploy("Orders", app.clone()).status = "ROLLBACK_FAILED".to_owned();
+        world.deploy("Orders", app.clone()).status = "ROLLBACK_FAILED".into();
         world.physical_id("Orders", "Queue", "https://sqs/jobs");
         world.want("Orders", app);
         Found::of(&world.plan()).are(expected).never_say("a move");

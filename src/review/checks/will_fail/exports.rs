@@ -1,6 +1,7 @@
 //! An export that changes or goes while it is imported, and the order of deploys that works.
 
-use crate::model::plan::{Importer, StackAction};
+use crate::model::diagnostic::Importer;
+use crate::model::plan::StackAction;
 use crate::review::checks::scope::StackContext;
 use crate::review::checks::words::listed;
 use crate::review::{Code, Finding};

@@ -2,7 +2,7 @@ use super::policy;
 use crate::model::desired::StackNames;
 use crate::model::plan::{ContextDecision, ContextState};
 use crate::review::policy::{Approvals, RequireApproval};
-use crate::review::{Code, Decision, Finding, Lookup, Verdict};
+use crate::review::{ApprovedBy, Code, Decision, Finding, Lookup, Verdict};
 
 const KEY: &str = "ssm:account=1:parameterName=/app/tag:region=us-east-1";
 
@@ -51,7 +51,7 @@ fn having_approved(findings: impl IntoIterator<Item = Finding>) -> Approvals<'st
         finding,
         verdict: Verdict::Confirm,
         rule: None,
-        answered_by: Some("you".to_owned()),
+        approved_by: Some(ApprovedBy::Prompt),
     };
     Approvals { approved: findings.into_iter().map(answered).collect(), ..Approvals::default() }
 }
@@ -81,7 +81,7 @@ fn what_answers_each_verdict() {
                 evaluate(&rule, queue(Code::Replace), &Approvals { safe, ..answers.clone() });
             let by_file =
                 evaluate(&format!("safe = {safe}\n{rule}"), queue(Code::Replace), &answers);
-            assert_eq!(by_flag.answered_by, by_file.answered_by);
+            assert_eq!(by_flag.approved_by, by_file.approved_by);
             !by_flag.stops()
         };
         let found = [("ask", false), ("ask", true), ("confirm", false), ("confirm", true)];
@@ -170,7 +170,7 @@ fn allow_takes_globs_and_pasted_addresses() {
 
     for pattern in [KEY, "ssm:*"] {
         let stale = lookup(ContextState::Stale, ContextDecision::Ask);
-        let answer = evaluate("", stale, &allowing(pattern)).answered_by;
+        let answer = evaluate("", stale, &allowing(pattern)).approved_by.map(|it| it.to_string());
         assert_eq!(answer, Some(format!("--allow {pattern}")));
     }
 }
