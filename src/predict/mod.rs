@@ -16,6 +16,8 @@ pub mod security;
 pub mod stack;
 #[cfg(test)]
 pub mod tests;
+mod unchanged;
 
 pub use self::run::{PredictOutcome, predict};
 pub use self::stack::Prediction;
+pub use self::unchanged::NotProven;

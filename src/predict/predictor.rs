@@ -12,6 +12,7 @@ use crate::model::desired::{DesiredStack, Refresh};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::plan::StackPlan;
 use crate::model::state::{DeployedStack, Env};
+use crate::predict::NotProven;
 use crate::secrets::marker::Marker;
 use crate::value::Value;
 use crate::value::cause::{Cause, Chain};
@@ -54,7 +55,7 @@ pub struct Ledger {
     pub plan: StackPlan,
     pub effects: UpstreamChanges,
     /// Something stands in the way of a proof that the stack is unchanged.
-    pub unproved: bool,
+    pub doubts: Vec<NotProven>,
     /// Only a change set can tell what some template really is.
     pub wants_processed: bool,
     /// It reads something that an earlier stack has yet to create.
@@ -113,6 +114,13 @@ impl<'a> Predictor<'a> {
         self.ledger.borrow_mut()
     }
 
+    pub fn doubt(&self, reason: NotProven) {
+        let doubts = &mut self.ledger().doubts;
+        if !doubts.contains(&reason) {
+            doubts.push(reason);
+        }
+    }
+
     pub fn env(&self) -> &'a Env {
         &self.desired.env
     }
@@ -153,7 +161,7 @@ impl<'a> Predictor<'a> {
     }
 
     fn add_unverified(&self, address: &str, what: String, why: &str, may_hide_loss: bool) {
-        self.ledger().unproved = true;
+        self.doubt(NotProven::Unverified(self.unsecret(&what)));
         let (address, why) = (address.to_owned(), self.ctx.secrets.redact(why));
         self.diagnostic(Diagnostic::Unverified { address, what, why, may_hide_loss });
     }

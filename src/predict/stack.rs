@@ -9,6 +9,7 @@ use super::inputs::parameters::ParameterValues;
 use super::merge::change_set_view::ChangeSetView;
 use super::predictor::{Ledger, Predictor, RunContext};
 use super::security;
+use super::unchanged::{self, Evidence, NotProven};
 use crate::error::Result;
 use crate::model::change_set::{ChangeSet, Outcome};
 use crate::model::desired::DesiredStack;
@@ -33,6 +34,10 @@ pub struct Prediction {
     /// A change set can be made now, and could tell more.
     pub wants_change_set: bool,
     pub wants_processed: bool,
+    /// Why it is deployed or deleted. Empty for a stack that is skipped, or that is new.
+    pub not_proven: Vec<NotProven>,
+    /// It reads an SSM parameter other than the bootstrap version.
+    pub reads_ssm: bool,
     /// The names of the outputs whose values, known yet or not, are never shown.
     pub sensitive_outputs: BTreeSet<String>,
     pub(super) reads: BTreeSet<SharedValue>,
@@ -86,8 +91,9 @@ pub fn predict(
     // An empty change set is the last word only if no earlier stack is about to change its inputs.
     let is_final = is_empty && ledger.upstream.is_empty();
     let is_ready = change_set.is_some_and(|change_set| change_set.outcome == Outcome::Ready);
-    let is_updated =
-        is_ready || ledger.unproved && !is_final || !ledger.plan.changes.is_empty() && !is_empty;
+    let is_updated = is_ready
+        || !ledger.doubts.is_empty() && !is_final
+        || !ledger.plan.changes.is_empty() && !is_empty;
     let rereads = is_updated && ledger.has_doubtful_reference;
     if rereads || (is_final && !ledger.plan.changes.is_empty()) {
         (ledger, parameter_values) = planner.walk(rereads, is_final)?;
@@ -193,10 +199,11 @@ impl StackPredictor<'_> {
         }
         let mut ledger = walk.finish();
         ledger.wants_processed |= is_expanded;
-        ledger.unproved |= is_expanded
-            || changed_settings
-                .iter()
-                .any(|change| change.setting != Setting::TerminationProtection);
+        ledger.doubts.extend(is_expanded.then_some(NotProven::Transform));
+        let mut settings: Vec<_> = changed_settings.iter().map(|change| change.setting).collect();
+        settings.dedup();
+        settings.retain(|setting| *setting != Setting::TerminationProtection);
+        ledger.doubts.extend(settings.into_iter().map(NotProven::Setting));
         ledger.plan.settings = changed_settings;
         ledger.effects.outputs.insert((desired.env.clone(), desired.name.clone()), outputs);
         Ok((ledger, parameter_values))
@@ -216,21 +223,22 @@ impl StackPredictor<'_> {
         if outcome == Some(&Outcome::Empty) && ledger.upstream.is_empty() {
             plan.outputs.retain(|output| output.certain);
         }
-        let is_visible =
-            !plan.changes.is_empty() || !plan.outputs.is_empty() || !plan.settings.is_empty();
-        let is_open = match outcome {
-            Some(Outcome::Empty) => !ledger.upstream.is_empty() && ledger.unproved,
-            Some(_) => true,
-            None => ledger.unproved || !plan.diagnostics.is_empty(),
-        };
-        let stays =
-            self.action == StackAction::Update && !is_visible && !is_open && !desired.forced;
-        plan.action = if stays { StackAction::Unchanged } else { self.action };
+        plan.action = self.action;
+        plan.status = self.stack.as_ref().map(|stack| stack.status.clone());
+        let not_proven = unchanged::not_proven(Evidence {
+            desired,
+            plan: &plan,
+            doubts: std::mem::take(&mut ledger.doubts),
+            change_set: outcome,
+            is_final: outcome == Some(&Outcome::Empty) && ledger.upstream.is_empty(),
+        });
+        if self.action == StackAction::Update && not_proven.is_empty() {
+            plan.action = StackAction::Unchanged;
+        }
         plan.id.clone_from(&desired.id);
         plan.name.clone_from(&desired.name);
         plan.account.clone_from(&desired.env.account);
         plan.region.clone_from(&desired.env.region);
-        plan.status = self.stack.as_ref().map(|stack| stack.status.clone());
         plan.change_set = matches!(outcome, Some(Outcome::Ready | Outcome::Empty));
         if !destroy {
             settings::record(&mut plan.basis, desired, self.ctx.secrets);
@@ -263,6 +271,10 @@ impl StackPredictor<'_> {
             upstream: ledger.upstream,
             wants_change_set,
             wants_processed: ledger.wants_processed,
+            not_proven,
+            reads_ssm: ledger.reads.iter().any(
+                |it| matches!(it, SharedValue::Ssm(_, name) if !name.starts_with("cdk-bootstrap/")),
+            ),
             reads: ledger.reads,
             writes: ledger.effects.writes(),
             reads_on_execution: !ledger.execution_reads.is_empty(),

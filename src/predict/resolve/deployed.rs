@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::model::inputs::LastDeploy;
 use crate::model::plan::Resource;
 use crate::model::state::{DeployedStack, Stage};
+use crate::predict::NotProven;
 use crate::predict::inputs::parameters::{Bindings, references};
 use crate::predict::predictor::{Predictor, Side, StackPath};
 use crate::resources::NESTED_STACK;
@@ -131,7 +132,10 @@ impl Predictor<'_> {
         let basis = &mut ledger.plan.basis;
         basis.deployed.insert(place.address.clone(), deployment.fingerprint());
         basis.deployments.insert(place.address.clone(), deployment);
-        ledger.unproved |= !stack.status.has_all_resources();
+        drop(ledger);
+        if !stack.status.has_all_resources() {
+            self.doubt(NotProven::Status(stack.status.clone()));
+        }
         let has_children = template
             .resources()
             .values()

@@ -11,6 +11,7 @@ use super::outputs::evaluate_outputs;
 use super::scope::{Movement, ResolvedResource, StackScope};
 use crate::error::Result;
 use crate::model::plan::{Action, Change};
+use crate::predict::NotProven;
 use crate::predict::cross_stack::upstream::OutputUpdate;
 use crate::predict::diff::resource::{Pair, ResourceDiff, comes_from_elsewhere};
 use crate::predict::diff::values::same_text;
@@ -42,8 +43,9 @@ impl Predictor<'_> {
         deployed: Option<&ResolvedStack>,
         view: Option<&ChangeSetView>,
     ) -> Result<BTreeMap<String, OutputUpdate>> {
-        self.ledger().unproved |=
-            deployed.is_none_or(|deployed| deployed.template.digest() != template.digest());
+        if deployed.is_none_or(|deployed| deployed.template.digest() != template.digest()) {
+            self.doubt(place.nested_in().map_or(NotProven::Template, NotProven::NestedTemplate));
+        }
         let nothing_revealed = HashMap::new();
         let evaluator = Evaluator::new(template, &self.produced);
         let mut scope = StackScope {

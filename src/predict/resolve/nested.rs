@@ -10,6 +10,7 @@ use super::scope::mark_property;
 use crate::error::{Error, Result};
 use crate::model::desired::DesiredStack;
 use crate::model::plan::{Action, Resource};
+use crate::predict::NotProven;
 use crate::predict::merge::change_set_view::ChangeSetView;
 use crate::predict::predictor::{Predictor, StackPath};
 use crate::resources::NESTED_STACK;
@@ -67,8 +68,8 @@ impl Predictor<'_> {
         }
         let is_plain = own.as_ref().is_some_and(|template| !template.needs_expansion());
         if !is_plain {
-            let mut ledger = self.ledger();
-            (ledger.wants_processed, ledger.unproved) = (true, true);
+            self.ledger().wants_processed = true;
+            self.doubt(NotProven::OpaqueNestedStack(resource.address.clone()));
         }
         let expanded = view.and_then(ChangeSetView::processed_template).filter(|_| !is_plain);
         let is_same = same_url || view.is_some_and(|view| view.entries().is_empty());
@@ -91,7 +92,7 @@ impl Predictor<'_> {
             );
         }
         let Some(template) = expanded.or(as_deployed).or(own).filter(|_| !unreadable) else {
-            self.ledger().unproved = true;
+            self.doubt(NotProven::OpaqueNestedStack(resource.address.clone()));
             if let Some(view) = view {
                 let place = parent.child(&resource.logical_id, &resource.address, None);
                 self.add_change_set_only_changes(&place, view, &|_| true);

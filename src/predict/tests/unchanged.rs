@@ -155,3 +155,60 @@ fn an_update_that_only_the_change_set_sees_reads_references_again() {
         ["replace Queue"]
     );
 }
+
+fn reasons(world: &World) -> Vec<String> {
+    let prediction = world.outcome().unwrap().predictions.pop().unwrap();
+    prediction.not_proven.iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn a_stack_that_is_not_skipped_says_why() {
+    assert_eq!(reasons(&same()), NOTHING);
+    let edited = world(stack(json!({"It": queue("a")})), stack(json!({"It": queue("b")})));
+    assert_eq!(reasons(&edited), ["its template differs"]);
+    let reader = on_ssm(json!({"Queue": queue(reference("In"))}));
+    assert_eq!(reasons(&moved(reader, "a", "b")), ["SSM /in moved"]);
+    let mut consumer = output_consumer();
+    consumer.stack("Base").updated = Some(DEPLOYED_AT + 1);
+    assert_eq!(reasons(&consumer), ["output Out of Base may have changed"]);
+    let expanded = with(stack(json!({"It": queue("a")})), "Transform", "Macro");
+    let expanded = reasons(&world(expanded.clone(), expanded));
+    assert!(expanded.contains(&"it has a transform or a module".to_owned()));
+
+    let after = |edit: fn(&mut World)| {
+        let mut world = same();
+        edit(&mut world);
+        reasons(&world).join("; ")
+    };
+    assert!(after(|it| it.last_step().stack.forced = true).starts_with("--force "));
+    assert_eq!(
+        after(|it| it.last_step().stack.termination_protection = true),
+        "its termination protection changes"
+    );
+    assert_eq!(
+        after(|it| it.stack("Orders").status = "ROLLBACK_COMPLETE".into()),
+        "it or a nested stack is ROLLBACK_COMPLETE"
+    );
+    assert_eq!(
+        after(|it| it.last_step().change_set = Some(change_sets::ready([]))),
+        "its change set is not empty, or failed"
+    );
+}
+
+#[test]
+fn a_reason_names_a_parameter_and_not_its_value() {
+    let template = taking(json!({"Queue": queue(reference("In"))}));
+    let mut world = world(template.clone(), template);
+    set_parameter(&mut world, "Orders", "old");
+    world.last_step().stack.parameters.insert("In".into(), "hunter2".into());
+    assert_eq!(reasons(&world), ["parameter In changes"]);
+}
+
+#[test]
+fn the_bootstrap_version_is_no_read_of_ssm() {
+    let reads_ssm = |name: &str| {
+        let template = stack(json!({"Queue": queue(format!("{{{{resolve:ssm:{name}}}}}"))}));
+        world(template.clone(), template).outcome().unwrap().predictions[0].reads_ssm
+    };
+    assert!(reads_ssm("/in") && !reads_ssm("/cdk-bootstrap/hnb659fds/version"));
+}

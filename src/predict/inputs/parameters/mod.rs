@@ -15,6 +15,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::inputs::{AS_DEPLOYED, DeployedBinding, Real};
 use crate::model::plan::{ParameterChoice, ParameterPlan};
 use crate::model::state::DeployedParameter;
+use crate::predict::NotProven;
 use crate::predict::predictor::{Predictor, StackPath, if_showable};
 use crate::predict::resolve::deployed::ResolvedStack;
 use crate::template::Template;
@@ -171,7 +172,8 @@ impl Predictor<'_> {
         let mut passed = self.binding(place, parameter, passed, Value::default()).passed;
         let moved = old.filter(|old| compare(&old.passed, &passed) != Comparison::Equal);
         if let Some(old) = moved {
-            self.ledger().unproved = true;
+            let stack = place.nested_in().map(|address| address + "/").unwrap_or_default();
+            self.doubt(NotProven::Parameter(stack + parameter.name));
             // A nested stack's value brings its own causes, unless its parent's text was edited.
             if place.depth == 0 {
                 let (before, after) = (
@@ -257,7 +259,7 @@ impl Predictor<'_> {
         }
         match old.filter(|old| compare(&old.resolved, &value) != Comparison::Equal) {
             Some(old) => {
-                self.ledger().unproved = true;
+                self.doubt(NotProven::Ssm(self.unsecret(name)));
                 value.clone().because(&ssm_causes(
                     &self.unsecret(name),
                     &old.resolved,
