@@ -10,8 +10,8 @@ use crate::cli::console::is_yes;
 use crate::error::{EXIT_ERROR, EXIT_STOPPED, Error, Result};
 use crate::model::plan::{Plan, StackAction};
 use crate::report;
-use crate::review::checks::{self, Deployment};
-use crate::review::policy::{Approvals, RequireApproval};
+use crate::review::checks::Deployment;
+use crate::review::policy::Approvals;
 use crate::review::{ApprovedBy, Decision, Review, Verdict};
 
 /// The one judgement of `diff` and `deploy`. `approved` are findings that were answered earlier in
@@ -37,16 +37,11 @@ pub fn judge(
         Command::Deploy | Command::Diff => method::deployment(session)?,
         _ => Deployment::default(),
     };
-    let findings = checks::findings(&plan, session.policy.stateful(), &deployment);
-    let (mut findings, unused_allows) = session.policy.evaluate(findings, &answers);
-    for decision in findings.iter_mut().filter(|decision| decision.stops()) {
+    let mut review = Review::new(plan, &session.policy, &deployment, &answers);
+    for decision in review.findings.iter_mut().filter(|decision| decision.stops()) {
         if session.saved.as_ref().is_some_and(|saved| saved.approves(decision)) {
             decision.approved_by = Some(ApprovedBy::SavedPlan);
         }
-    }
-    let mut review = Review { plan, findings, unused_allows };
-    if answers.require_approval == RequireApproval::Destructive {
-        review.answer_repeated_approvals();
     }
     Ok(review)
 }

@@ -11,7 +11,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::policy::RequireApproval;
+use self::checks::Deployment;
+use self::policy::{Approvals, Policy, RequireApproval};
 use crate::model::plan::{ContextDecision, ContextState, Plan};
 
 /// A plan with its findings judged: all that a report shows.
@@ -168,9 +169,29 @@ impl Serialize for ApprovedBy {
 }
 
 impl Review {
+    /// Runs the checks, gives each finding its verdict, and applies the answers given in advance.
+    pub fn new(plan: Plan, policy: &Policy, deployment: &Deployment, approvals: &Approvals) -> Self {
+        let findings = checks::findings(&plan, policy.stateful(), deployment);
+        let (findings, unused_allows) = policy.evaluate(findings, approvals);
+        let mut review = Self { plan, findings, unused_allows };
+        if approvals.require_approval == RequireApproval::Destructive {
+            review.answer_repeated_approvals();
+        }
+        review
+    }
+
+    /// Whether a finding is denied or unanswered.
+    pub fn stops(&self) -> bool {
+        self.findings.iter().any(Decision::stops)
+    }
+
+    pub fn is_denied(&self) -> bool {
+        self.findings.iter().any(|decision| decision.verdict == Verdict::Deny)
+    }
+
     /// Under `requireApproval: destructive`, answers a stack's `approval` if each of its replacements
     /// and removals has an answered finding of its own.
-    pub fn answer_repeated_approvals(&mut self) {
+    fn answer_repeated_approvals(&mut self) {
         let answered = self.findings.iter().filter(|decision| decision.approved_by.is_some());
         let answers: HashMap<_, _> =
             answered.map(|it| (it.finding.address.clone(), it.approved_by.clone())).collect();
@@ -185,6 +206,10 @@ impl Review {
 }
 
 impl Finding {
+    pub fn code(&self) -> Code {
+        self.code
+    }
+
     pub fn puts_data_at_risk(&self) -> bool {
         self.code == Code::DataLoss || self.may_lose_data
     }
