@@ -3,9 +3,11 @@ use serde_json::json;
 use super::*;
 use crate::model::plan::{Action, PolicyAction};
 use crate::predict::fixture::{World, env};
-use crate::report::tests::{SAMPLE, sample};
+use crate::report::tests::sample;
 use crate::review::compare::hash::bind;
 use crate::review::compare::resemble::resembles;
+
+const SAMPLE: &str = include_str!("format-1.json");
 
 fn differences(edit: impl FnOnce(&mut Review)) -> Vec<String> {
     let mut fresh = sample();

@@ -170,7 +170,12 @@ impl Serialize for ApprovedBy {
 
 impl Review {
     /// Runs the checks, gives each finding its verdict, and applies the answers given in advance.
-    pub fn new(plan: Plan, policy: &Policy, deployment: &Deployment, approvals: &Approvals) -> Self {
+    pub fn new(
+        plan: Plan,
+        policy: &Policy,
+        deployment: &Deployment,
+        approvals: &Approvals,
+    ) -> Self {
         let findings = checks::findings(&plan, policy.stateful(), deployment);
         let (findings, unused_allows) = policy.evaluate(findings, approvals);
         let mut review = Self { plan, findings, unused_allows };

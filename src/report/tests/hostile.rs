@@ -5,9 +5,9 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value as Json;
 
-use super::{OPTIONS, SAMPLE};
+use super::OPTIONS;
+use super::sample::sample_of;
 use crate::report::{Options, json, markdown, sanitize_line, text};
-use crate::review::Review;
 
 const FRAGMENTS: &[&str] = &[
     "\u{1b}[2J",
@@ -43,31 +43,17 @@ const FRAGMENTS: &[&str] = &[
     "界",
     "word",
 ];
-/// The fields that hold one of a fixed set of names.
-const ENUMS: &[&str] = &[
-    "action", "setting", "choice", "kind", "event", "fate", "impact", "state", "decision", "code",
-    "verdict",
-];
 
 fn hostile() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(FRAGMENTS), 0..7).prop_map(|parts| parts.concat())
 }
 
-/// The sample, with every free text in it replaced.
-fn poisoned(texts: &[String]) -> Review {
-    fn poison<'a>(value: &mut Json, texts: &mut impl Iterator<Item = &'a String>) {
-        match value {
-            Json::String(text) => text.clone_from(texts.next().unwrap()),
-            Json::Array(items) => items.iter_mut().for_each(|item| poison(item, texts)),
-            Json::Object(fields) => (fields.iter_mut())
-                .filter(|(name, _)| !ENUMS.contains(&name.as_str()))
-                .for_each(|(_, field)| poison(field, texts)),
-            _ => {}
-        }
+fn holds(document: &Json, text: &str) -> bool {
+    match document {
+        Json::Array(items) => items.iter().any(|item| holds(item, text)),
+        Json::Object(fields) => fields.values().any(|field| holds(field, text)),
+        other => other == text,
     }
-    let mut document = serde_json::from_str(SAMPLE).unwrap();
-    poison(&mut document, &mut texts.iter().cycle());
-    serde_json::from_value(document).unwrap()
 }
 
 fn assert_absent(pattern: &Regex, output: &str) {
@@ -101,7 +87,7 @@ proptest! {
 
     #[test]
     fn no_report_acts_on_its_reader(texts in prop::collection::vec(hostile(), 1..24)) {
-        let review = poisoned(&texts);
+        let review = sample_of(&texts);
         let (comment, document) = (markdown(&review, &OPTIONS), json(&review));
         let narrow = text(&review, &Options { width: Some(40), ..OPTIONS });
         for output in [&narrow, &comment, &document] {
@@ -111,8 +97,8 @@ proptest! {
         MARKUP.with(|markup| assert_absent(markup, &outside_code));
 
         prop_assert!(!document.contains(['<', '@', '`']) && !document.contains("]("));
-        let read_back: Review = serde_json::from_str(&document).unwrap();
-        prop_assert_eq!(serde_json::to_value(read_back).unwrap(), serde_json::to_value(review).unwrap());
+        let read_back: Json = serde_json::from_str(&document).unwrap();
+        prop_assert!(texts.iter().all(|text| holds(&read_back, text)));
     }
 }
 

@@ -3,14 +3,14 @@
 mod comment;
 mod hostile;
 mod planned;
+mod sample;
 
 use serde_json::{Value as Json, json};
 
+pub use self::sample::sample;
 use super::*;
 use crate::model::plan::{Plan, PropertyChange, StackAction};
 use crate::review::{Decision, Verdict};
-
-pub const SAMPLE: &str = include_str!("../../plan_file/format-1.json");
 
 const OPTIONS: Options = Options {
     colour: false,
@@ -21,10 +21,6 @@ const OPTIONS: Options = Options {
     strict: false,
     context_lines: None,
 };
-
-pub fn sample() -> Review {
-    serde_json::from_str(SAMPLE).unwrap()
-}
 
 /// A plan with all its findings open.
 pub fn reviewed(plan: Plan) -> Review {
@@ -227,7 +223,8 @@ fn json_has_the_promised_fields_and_reads_back() {
         [&parsed["findings"][0]["code"], &parsed["findings"][0]["verdict"]],
         ["data-loss", "confirm"]
     );
-    assert_eq!(json(&serde_json::from_str(&document).unwrap()), document);
+    let saved = crate::plan_file::SavedPlan::parse(&document).unwrap();
+    assert!(saved.differences(&sample()).is_empty());
     assert!(json(&Review::default()).contains("\"stops\": false"));
 }
 

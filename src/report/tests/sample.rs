@@ -1,0 +1,377 @@
+//! A review that has something of everything that a report shows.
+
+use std::cell::RefCell;
+use std::iter::Cycle;
+use std::slice::Iter;
+
+use crate::model::plan::*;
+use crate::review::{ApprovedBy, Code, Decision, Finding, Review, Verdict};
+use crate::value::cause::{Cause, Chain, ResourceEvent};
+
+const VPC_KEY: &str = "vpc-provider:account=123456789012:filter.isDefault=true:region=us-east-1";
+const CACHE: &str = "Prod/Data/Cache.NestedStack/Cache.NestedStackResource";
+const ACCOUNT: &str = "123456789012";
+const REGION: &str = "us-east-1";
+
+pub fn sample() -> Review {
+    sample_of(&[])
+}
+
+/// The sample, with `texts` taking turns in the place of every free text.
+pub fn sample_of(texts: &[String]) -> Review {
+    let sample = Sample(RefCell::new(texts.iter().cycle()));
+    let audit = sample.stack("Audit", StackAction::Unchanged);
+    let steps = vec![sample.orders(), sample.data(), sample.web(), audit];
+    let plan = Plan { steps, context: sample.context() };
+    Review { findings: sample.findings(), plan, unused_allows: sample.texts(&["Ordres/*"]) }
+}
+
+struct Sample<'a>(RefCell<Cycle<Iter<'a, String>>>);
+
+impl Sample<'_> {
+    fn text(&self, usual: &str) -> String {
+        self.0.borrow_mut().next().cloned().unwrap_or_else(|| usual.to_owned())
+    }
+
+    /// An empty text stands for none.
+    fn some(&self, usual: &str) -> Option<String> {
+        (!usual.is_empty()).then(|| self.text(usual))
+    }
+
+    fn texts(&self, usual: &[&str]) -> Vec<String> {
+        usual.iter().map(|usual| self.text(usual)).collect()
+    }
+
+    fn stack(&self, id: &str, action: StackAction) -> StackPlan {
+        let mut stack = StackPlan {
+            id: self.text(id),
+            name: self.text(&id.replace('/', "-")),
+            account: self.text(ACCOUNT),
+            region: self.text(REGION),
+            action,
+            ..StackPlan::default()
+        };
+        stack.basis.desired.insert("template".into(), self.some(&format!("t-{id}")));
+        if action != StackAction::Create {
+            stack.status = Some(self.text("UPDATE_COMPLETE").as_str().into());
+            stack.basis.deployed.insert(self.text(id), self.text(&format!("d-{id}")));
+        }
+        stack
+    }
+
+    /// `names` holds the address, the logical id and the type, with spaces between them.
+    fn change(&self, action: Action, names: &str, properties: Vec<PropertyChange>) -> Change {
+        let names: Vec<_> = names.split(' ').collect();
+        let mut causes: Vec<_> = properties.iter().flat_map(|it| it.chains.concat()).collect();
+        causes.extend(causes.is_empty().then_some(Cause::Code));
+        Change {
+            address: self.text(names[0]),
+            logical_id: self.text(names[1]),
+            resource_type: self.text(names[2]),
+            action,
+            certain: true,
+            causes: causes.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect(),
+            fate: (action >= Action::Replace).then_some(PolicyAction::Deleted),
+            properties,
+            ..Change::default()
+        }
+    }
+
+    fn edit(&self, path: &str, before: &str, after: &str) -> PropertyChange {
+        PropertyChange {
+            path: self.text(path),
+            before: self.some(before).map(Into::into),
+            after: self.some(after).map(Into::into),
+            known_after_deploy: after.starts_with("${"),
+            certain: true,
+            impact: Impact::InPlace,
+            chains: vec![vec![Cause::Code]],
+        }
+    }
+
+    fn ssm(&self, name: &str, [before, after]: [&str; 2], version: i64, modified: i64) -> Cause {
+        Cause::Ssm {
+            name: self.text(name),
+            before: self.some(before),
+            after: self.some(after),
+            version: Some(version),
+            modified: Some(modified),
+            written_by: None,
+        }
+    }
+
+    fn orders(&self) -> StackPlan {
+        let ssm = self.ssm("/orders/queue", ["orders-1", "orders-2"], 2, 1_799_989_200);
+        let queue =
+            Cause::Resource { address: self.text("Orders/Queue"), event: ResourceEvent::Replaced };
+        let name = replacing(self.edit("QueueName", "orders-1", "orders-2"), vec![ssm.clone()]);
+        let arn = self.edit("EventSourceArn", "${Queue.Arn}", "${Queue.Arn}");
+        let source = "Orders/Worker/Source WorkerSource9B1C AWS::Lambda::EventSourceMapping";
+        let mut stack = self.stack("Orders", StackAction::Update);
+        stack.basis.desired.insert("SSM /orders/queue".into(), self.some("orders-2"));
+        stack.changes = vec![
+            self.change(Action::Replace, "Orders/Queue Queue4A7E3555 AWS::SQS::Queue", vec![name]),
+            self.change(Action::Replace, source, vec![replacing(arn, vec![queue, ssm])]),
+        ];
+        stack
+    }
+
+    fn web(&self) -> StackPlan {
+        let mut stack = self.stack("Web", StackAction::Create);
+        stack.basis.desired.insert("import data-table".into(), None);
+        stack.changes.push(self.change(
+            Action::Create,
+            "Web/Site Site0F1E AWS::S3::Bucket",
+            vec![],
+        ));
+        stack
+    }
+
+    fn data(&self) -> StackPlan {
+        let setting = |setting, key, before, after| SettingChange {
+            setting,
+            key: self.some(key),
+            before: self.some(before),
+            after: self.some(after),
+        };
+        let note = "the change set's alarm about Prod/Data/Vpc is cleared: its input is unchanged";
+        StackPlan {
+            settings: vec![
+                setting(Setting::Tag, "team", "shop", "platform"),
+                setting(Setting::TerminationProtection, "", "true", "false"),
+            ],
+            parameters: self.parameters(),
+            changes: self.data_changes(),
+            outputs: vec![OutputChange {
+                name: self.text("TableName"),
+                export: self.some("data-table"),
+                before: self.some("old-table"),
+                after: self.some("${Table}"),
+                known_after_deploy: true,
+                certain: true,
+                chains: vec![vec![Cause::Code]],
+            }],
+            security: self.security(),
+            notes: self.texts(&[note]),
+            ..self.stack("Prod/Data", StackAction::Update)
+        }
+    }
+
+    fn parameters(&self) -> Vec<ParameterPlan> {
+        use ParameterChoice::*;
+        let parameter = |(name, choice, values): (_, _, [&str; 5])| {
+            let [before, after, default, resolved_before, resolved_after] =
+                values.map(|value| self.some(value));
+            let name = self.text(name);
+            ParameterPlan { name, choice, before, after, default, resolved_before, resolved_after }
+        };
+        let version = "/cdk-bootstrap/version";
+        let parameters = [
+            ("Size", FollowsDefault, ["small", "large", "large", "", ""]),
+            ("Replicas", KeepsOverride, ["5", "5", "2", "", ""]),
+            ("Mode", Reset, ["debug", "normal", "normal", "", ""]),
+            ("Image", Stale, ["/old/image", "/old/image", "/new/image", "v1", "v2"]),
+            ("BootstrapVersion", Default, [version, version, version, "28", "29"]),
+        ];
+        parameters.map(parameter).into()
+    }
+
+    fn data_changes(&self) -> Vec<Change> {
+        use Action::*;
+        let change = |action, names: &str, properties| {
+            self.change(action, &format!("Prod/Data/{names}"), properties)
+        };
+        let (name, before, after) = (self.text("Size"), self.some("small"), self.some("large"));
+        let size = vec![vec![Cause::Parameter { name, before, after }]];
+        let database = vec![
+            PropertyChange {
+                impact: Impact::MayReplace,
+                ..self.edit("Engine", "mysql", "aurora-mysql")
+            },
+            PropertyChange { chains: size, ..self.edit("AllocatedStorage", "20", "200") },
+            self.edit("MasterUserPassword", "(sensitive)", "(sensitive)"),
+        ];
+        let zip = |hash: &str| format!("{}.zip", hash.repeat(8));
+        let handler = vec![
+            self.edit("Code.S3Key", &zip("1a2b3c4d"), &zip("5e6f7a8b")),
+            self.edit("Environment.Variables.MODE", "", "fast"),
+            self.edit("Environment.Variables.TABLE", "${Old}", "${Table}"),
+            self.edit("Layers[1]", "arn:aws:lambda:us-east-1:123456789012:layer:tools:4", ""),
+        ];
+        let script = |verb| {
+            let start = "#!/bin/sh\nset -e\ncd /srv\nyum update -y\nyum install -y nginx";
+            format!("{start}\nsystemctl {verb} nginx\nexit 0")
+        };
+        let user_data = self.edit("UserData", &script("start"), &script("enable --now"));
+        let analytics = self.edit("Analytics", "v2:a", "v2:b");
+        let url = |hash: &str| format!("https://s3/{}.json", hash.repeat(8));
+        let template = self.edit("TemplateURL", &url("aaaa1111"), &url("bbbb2222"));
+        let nested = format!("{CACHE} CacheNestedStack AWS::CloudFormation::Stack");
+        let switch = vec![self.ssm("/cache/events", ["on", "off"], 7, 1_799_800_000)];
+        let note = "the template says may replace, the change set says no replacement";
+        vec![
+            Change {
+                certain: false,
+                fate: Some(PolicyAction::Snapshotted),
+                notes: self.texts(&[note]),
+                ..change(Replace, "Db Db5D02A0A9 AWS::RDS::DBInstance", database)
+            },
+            change(Update, "Handler Handler886CB40B AWS::Lambda::Function", handler),
+            change(Update, "Host Host1F2E AWS::EC2::Instance", vec![user_data]),
+            change(Create, "Table TableCD117FA1 AWS::DynamoDB::Table", vec![]),
+            change(Import, "Legacy Legacy AWS::S3::Bucket", vec![]),
+            Change {
+                fate: Some(PolicyAction::Retained),
+                ..change(Delete, "Old Old0A1B AWS::DynamoDB::Table", vec![])
+            },
+            Change {
+                causes: vec![Cause::StackTags],
+                ..change(Update, "Alarms Alarms77 AWS::SNS::Topic", vec![])
+            },
+            change(Update, "CDKMetadata/Default CDKMetadata AWS::CDK::Metadata", vec![analytics]),
+            self.change(Update, &nested, vec![template]),
+            Change {
+                nested_in: self.some(CACHE),
+                causes: switch.clone(),
+                chains: vec![switch],
+                ..change(Delete, "Cache/Events Events3C AWS::SNS::Topic", vec![])
+            },
+        ]
+    }
+
+    fn security(&self) -> Vec<SecurityChange> {
+        let row = |address, added, rule| SecurityChange {
+            address: self.text(address),
+            resource_type: self.text("AWS::IAM::Role"),
+            added,
+            widens: added,
+            harmless: None,
+            rule,
+        };
+        let statement = SecurityRule::Statement {
+            effect: self.text("Allow"),
+            actions: self.texts(&["dynamodb:GetItem", "dynamodb:PutItem"]),
+            resources: self.texts(&["${Table.Arn}"]),
+            principals: self.texts(&["AWS:${Role}"]),
+            condition: None,
+        };
+        let policy = SecurityRule::ManagedPolicy {
+            identity: self.text("${Role}"),
+            policy: self.text("arn:aws:iam::aws:policy/ReadOnlyAccess"),
+        };
+        let network = SecurityRule::Network {
+            group: self.text("${Group.GroupId}"),
+            inbound: true,
+            protocol: self.text("TCP 443"),
+            peer: self.text("::/0"),
+        };
+        vec![
+            row("Prod/Data/Role", true, statement),
+            row("Prod/Data/Role", false, policy),
+            row("Prod/Data/Group", true, network),
+        ]
+    }
+
+    fn context(&self) -> Vec<ContextEntry> {
+        let entry = |key, moved, stack, preview, decision| ContextEntry {
+            key: self.text(key),
+            account: self.text(ACCOUNT),
+            region: self.text(REGION),
+            state: ContextState::Stale,
+            reason: None,
+            pinned_in: None,
+            moved: vec![moved],
+            stacks: self.texts(&[stack]),
+            preview,
+            decision,
+        };
+        let subnet = |path| self.edit(path, "subnet-0a", "subnet-0b");
+        let moved = subnet("subnetGroups[0].subnets[1].subnetId");
+        let preview = vec![replacing(subnet("SubnetId"), vec![Cause::Code])];
+        let host = "Prod/Data/Host Host1F2E AWS::EC2::Instance";
+        let preview = vec![self.change(Action::Replace, host, preview)];
+        let release = "ssm:account=123456789012:parameterName=/web/release:region=us-east-1";
+        vec![
+            entry(VPC_KEY, moved, "Prod/Data", preview, ContextDecision::Ask),
+            entry(release, self.edit("", "41", "42"), "Web", vec![], ContextDecision::Refresh),
+        ]
+    }
+
+    fn findings(&self) -> Vec<Decision> {
+        use Verdict::*;
+        let decision = |code, stack: &str, name: &str, message, verdict, rule| Decision {
+            finding: Finding {
+                code,
+                address: self.text(&format!("{stack}{name}")),
+                message: self.text(message),
+                stack: self.text(stack),
+                account: self.text(ACCOUNT),
+                region: self.text(REGION),
+                ..Finding::default()
+            },
+            verdict,
+            rule: self.some(rule),
+            approved_by: None,
+        };
+        let data = "Prod/Data";
+        let mut findings = vec![
+            decision(
+                Code::DataLoss,
+                "Orders",
+                "/Queue",
+                "the old queue and its messages are deleted",
+                Confirm,
+                "",
+            ),
+            decision(
+                Code::RoutineReplace,
+                "Orders",
+                "/Worker/Source",
+                "it is replaced by design",
+                Allow,
+                "",
+            ),
+            decision(
+                Code::DataLoss,
+                data,
+                "/Db",
+                "the database may be replaced by an empty one; a snapshot is kept",
+                Deny,
+                "cdkx.toml:12",
+            ),
+            decision(
+                Code::Orphan,
+                data,
+                "/Old",
+                "the table leaves the stack and keeps its data",
+                Ask,
+                "",
+            ),
+            decision(
+                Code::Safeguard,
+                data,
+                "",
+                "termination protection is switched off",
+                Confirm,
+                "cdkx.toml:17",
+            ),
+            decision(Code::Security, data, "/Role", "permissions widen", Ask, ""),
+            decision(Code::Delete, data, "/Cache/Events", "the topic is deleted", Warn, ""),
+            decision(
+                Code::StaleContext,
+                "",
+                VPC_KEY,
+                "the cached lookup differs from the live value",
+                Ask,
+                "",
+            ),
+        ];
+        findings[3].approved_by = Some(ApprovedBy::Allow(self.text("Prod/*/Old")));
+        findings[7].finding.next_step = self.some("take the live value with --refresh-context");
+        findings
+    }
+}
+
+fn replacing(edit: PropertyChange, chain: Chain) -> PropertyChange {
+    PropertyChange { impact: Impact::Replaces, chains: vec![chain], ..edit }
+}
