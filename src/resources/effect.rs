@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::rules::{self, Case, Rule};
-use super::{CDK_METADATA, NESTED_STACK, is_custom, table};
+use super::{CDK_METADATA, NESTED_STACK, is_custom, of};
 use crate::value::compare::{Comparison, compare};
 use crate::value::{Kind, Value};
 
@@ -53,15 +52,15 @@ impl Impact {
 }
 
 pub fn effect(resource_type: &str, edit: &Edit) -> Effect {
-    let ruled: Vec<_> = rules::of(resource_type).collect();
+    let info = of(resource_type);
+    let ruled = &info.rules;
     if resource_type == CDK_METADATA || (is_custom(resource_type) && ruled.is_empty()) {
         return Impact::InPlace.plain();
     }
-    let unruled = |path: &&str| !ruled.iter().any(|(ruled, _)| rules::covers(ruled, path));
-    let facts = table::facts(resource_type);
-    let replacing = facts.replacing.iter().copied().filter(unruled);
-    let conditional = facts.conditional.iter().copied().filter(unruled);
-    let fallback = ruled.iter().find(|(path, _)| *path == rules::EVERY_CONDITIONAL);
+    let unruled = |path: &&str| !ruled.iter().any(|(ruled, _)| covers(ruled, path));
+    let replacing = info.replacing.iter().copied().filter(unruled);
+    let conditional = info.conditional.iter().copied().filter(unruled);
+    let fallback = ruled.iter().find(|(path, _)| *path == EVERY_CONDITIONAL);
     let fallback: Rule = fallback.map_or(|_| Impact::MayReplace.plain(), |(_, rule)| *rule);
     let always: Rule = |_| Impact::Replaces.plain();
     replacing
@@ -77,13 +76,13 @@ pub fn effect(resource_type: &str, edit: &Edit) -> Effect {
 /// says `Conditional` of every edit to a custom resource, a nested stack or cdk's metadata.
 pub fn has_rule(resource_type: &str, keys: &[&str]) -> bool {
     let reaches = |path: &str| path.split('.').zip(keys).all(|(it, key)| it == *key || it == "*");
+    let info = of(resource_type);
     is_custom(resource_type)
         || [CDK_METADATA, NESTED_STACK].contains(&resource_type)
-        || rules::of(resource_type).any(|(path, _)| match path {
-            rules::EVERY_CONDITIONAL => table::facts(resource_type)
-                .conditional
-                .iter()
-                .any(|path| path.split('.').next() == keys.first().copied()),
+        || info.rules.iter().any(|&(path, _)| match path {
+            EVERY_CONDITIONAL => {
+                info.conditional.iter().any(|path| path.split('.').next() == keys.first().copied())
+            }
             path => reaches(path),
         })
 }
@@ -120,4 +119,68 @@ fn select(value: &Value, path: &[&str]) -> Value {
         _ => return select(value.get(key), rest),
     };
     if found.children().next().is_some() { found } else { Value::default() }
+}
+
+/// In place of a path: every conditional path of the type that has no rule of its own.
+pub(super) const EVERY_CONDITIONAL: &str = "?";
+
+pub(super) type Rule = fn(&Case) -> Effect;
+
+/// What a rule is given.
+pub(super) struct Case<'a> {
+    /// What lies at the rule's path.
+    pub before: &'a Value,
+    pub after: &'a Value,
+    pub edit: &'a Edit<'a>,
+}
+
+/// Whether `path` is `ruled` or lies below it.
+pub(super) fn covers(ruled: &str, path: &str) -> bool {
+    path.strip_prefix(ruled).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// For a rule that settles the matter either way, and whose note explains both.
+pub(super) fn in_place_if(condition: bool, note: &'static str) -> Effect {
+    if condition { Impact::InPlace } else { Impact::Replaces }.because(note)
+}
+
+impl Case<'_> {
+    pub fn added(&self) -> bool {
+        !self.before.is_set()
+    }
+
+    pub fn removed(&self) -> bool {
+        !self.after.is_set()
+    }
+
+    /// Whether the value goes from the first text of a pair to the second.
+    pub fn moves(&self, pairs: &[(&str, &str)]) -> bool {
+        let is =
+            |value: &Value, text| value.as_text().is_some_and(|v| v.eq_ignore_ascii_case(text));
+        pairs.iter().any(|(from, to)| is(self.before, from) && is(self.after, to))
+    }
+
+    pub fn deployed(&self, property: &str) -> &Value {
+        self.edit.old_properties.get(property)
+    }
+
+    pub fn desired(&self, property: &str) -> &Value {
+        self.edit.new_properties.get(property)
+    }
+
+    /// Whether the two sides are equal but for these keys, at any depth.
+    pub fn differs_only_in(&self, keys: &[&str]) -> bool {
+        !compare(&without(self.before, keys), &without(self.after, keys)).may_differ()
+    }
+}
+
+fn without(value: &Value, keys: &[&str]) -> Value {
+    match &value.kind {
+        Kind::List(items) => Value::list(items.iter().map(|item| without(item, keys))),
+        Kind::Map(fields) => {
+            let kept = fields.iter().filter(|(key, _)| !keys.contains(&key.as_str()));
+            Value::map(kept.map(|(key, field)| (key.clone(), without(field, keys))))
+        }
+        _ => value.clone(),
+    }
 }

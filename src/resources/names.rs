@@ -1,94 +1,59 @@
-//! Custom physical names, and the scope in which each must be unique.
+//! The names that other modules need: types that a check is specific to, and properties that mean
+//! the same on every type.
 
-use super::{DNS_RECORD, table};
-use crate::value::Value;
+pub const ALARM: &str = "AWS::CloudWatch::Alarm";
+pub const AWS_CUSTOM_RESOURCE: &str = "Custom::AWS";
+pub const BUCKET_DEPLOYMENT: &str = "Custom::CDKBucketDeployment";
+pub const CDK_METADATA: &str = "AWS::CDK::Metadata";
+pub const DB_INSTANCE: &str = "AWS::RDS::DBInstance";
+pub const DNS_RECORD: &str = "AWS::Route53::RecordSet";
+pub const DYNAMODB_TABLE: &str = "AWS::DynamoDB::Table";
+pub const EKS_ACCESS_ENTRY: &str = "AWS::EKS::AccessEntry";
+pub const ELASTICSEARCH_DOMAIN: &str = "AWS::Elasticsearch::Domain";
+pub const EVENT_BUS_POLICY: &str = "AWS::Events::EventBusPolicy";
+pub const GROUP: &str = "AWS::IAM::Group";
+pub const LAMBDA_VERSION: &str = "AWS::Lambda::Version";
+pub const LAYER_PERMISSION: &str = "AWS::Lambda::LayerVersionPermission";
+pub const LOG_DESTINATION: &str = "AWS::Logs::Destination";
+pub const LOG_GROUP: &str = "AWS::Logs::LogGroup";
+pub const MANAGED_POLICY: &str = "AWS::IAM::ManagedPolicy";
+pub const MODULE_DEFAULT_VERSION: &str = "AWS::CloudFormation::ModuleDefaultVersion";
+pub const MODULE_VERSION: &str = "AWS::CloudFormation::ModuleVersion";
+pub const NESTED_STACK: &str = "AWS::CloudFormation::Stack";
+pub const OPENSEARCH_DOMAIN: &str = "AWS::OpenSearchService::Domain";
+pub const PERMISSION_SET: &str = "AWS::SSO::PermissionSet";
+pub const ROLE: &str = "AWS::IAM::Role";
+pub const SECURITY_GROUP: &str = "AWS::EC2::SecurityGroup";
+pub const SERVERLESS_FUNCTION: &str = "AWS::Serverless::Function";
+pub const SSM_PARAMETER: &str = "AWS::SSM::Parameter";
+pub const SUBNET: &str = "AWS::EC2::Subnet";
+pub const USER: &str = "AWS::IAM::User";
+pub const USER_POOL: &str = "AWS::Cognito::UserPool";
+pub const USER_TO_GROUP_ADDITION: &str = "AWS::IAM::UserToGroupAddition";
 
-/// A type, its name property and the properties that scope the name, where the table cannot tell.
-pub(super) const NAMES: &[(&str, &str, &[&str])] = &[
-    ("AWS::ApiGateway::ApiKey", "Name", &[]),
-    ("AWS::ApiGateway::DomainName", "DomainName", &[]),
-    ("AWS::ApiGateway::Method", "HttpMethod", &["RestApiId", "ResourceId"]),
-    ("AWS::ApiGateway::Model", "Name", &["RestApiId"]),
-    ("AWS::ApiGateway::Resource", "PathPart", &["RestApiId", "ParentId"]),
-    ("AWS::ApiGateway::Stage", "StageName", &["RestApiId"]),
-    ("AWS::ApiGatewayV2::DomainName", "DomainName", &[]),
-    ("AWS::ApiGatewayV2::Route", "RouteKey", &["ApiId"]),
-    ("AWS::ApiGatewayV2::Stage", "StageName", &["ApiId"]),
-    ("AWS::AppSync::DataSource", "Name", &["ApiId"]),
-    ("AWS::AppSync::Resolver", "FieldName", &["ApiId", "TypeName"]),
-    ("AWS::AutoScaling::AutoScalingGroup", "AutoScalingGroupName", &[]),
-    ("AWS::AutoScaling::LaunchConfiguration", "LaunchConfigurationName", &[]),
-    ("AWS::Batch::ComputeEnvironment", "ComputeEnvironmentName", &[]),
-    ("AWS::Batch::JobQueue", "JobQueueName", &[]),
-    ("AWS::Cassandra::Table", "TableName", &["KeyspaceName"]),
-    ("AWS::CloudFront::Function", "Name", &[]),
-    ("AWS::CodeCommit::Repository", "RepositoryName", &[]),
-    ("AWS::Cognito::UserPoolDomain", "Domain", &[]),
-    ("AWS::Cognito::UserPoolGroup", "GroupName", &["UserPoolId"]),
-    ("AWS::Cognito::UserPoolIdentityProvider", "ProviderName", &["UserPoolId"]),
-    ("AWS::Cognito::UserPoolResourceServer", "Identifier", &["UserPoolId"]),
-    ("AWS::DocDB::DBCluster", "DBClusterIdentifier", &[]),
-    ("AWS::EC2::KeyPair", "KeyName", &[]),
-    ("AWS::EC2::LaunchTemplate", "LaunchTemplateName", &[]),
-    ("AWS::EC2::SecurityGroup", "GroupName", &["VpcId"]),
-    ("AWS::ECS::Service", "ServiceName", &["Cluster"]),
-    ("AWS::EKS::FargateProfile", "FargateProfileName", &["ClusterName"]),
-    ("AWS::EKS::Nodegroup", "NodegroupName", &["ClusterName"]),
-    ("AWS::ElastiCache::ReplicationGroup", "ReplicationGroupId", &[]),
-    ("AWS::ElastiCache::SubnetGroup", "CacheSubnetGroupName", &[]),
-    ("AWS::ElasticLoadBalancingV2::LoadBalancer", "Name", &["Type"]),
-    ("AWS::ElasticLoadBalancingV2::TargetGroup", "Name", &[]),
-    ("AWS::Elasticsearch::Domain", "DomainName", &[]),
-    ("AWS::Events::Rule", "Name", &["EventBusName"]),
-    ("AWS::IAM::ManagedPolicy", "ManagedPolicyName", &[]),
-    ("AWS::Lambda::Alias", "Name", &["FunctionName"]),
-    ("AWS::Logs::LogStream", "LogStreamName", &["LogGroupName"]),
-    ("AWS::Logs::MetricFilter", "FilterName", &["LogGroupName"]),
-    ("AWS::MSK::Cluster", "ClusterName", &[]),
-    ("AWS::OpenSearchServerless::Collection", "Name", &[]),
-    (DNS_RECORD, "Name", &["HostedZoneId", "HostedZoneName", "Type", "SetIdentifier"]),
-    ("AWS::SNS::Topic", "TopicName", &[]),
-    ("AWS::SQS::Queue", "QueueName", &[]),
-    ("AWS::Scheduler::Schedule", "Name", &["GroupName"]),
-    ("AWS::SecretsManager::Secret", "Name", &[]),
-    ("AWS::StepFunctions::Activity", "Name", &[]),
-    ("AWS::StepFunctions::StateMachine", "StateMachineName", &[]),
-    ("AWS::Timestream::Table", "TableName", &["DatabaseName"]),
-    ("AWS::WAFv2::IPSet", "Name", &["Scope"]),
-    ("AWS::WAFv2::RuleGroup", "Name", &["Scope"]),
-    ("AWS::WAFv2::WebACL", "Name", &["Scope"]),
+/// Properties that fill a new resource from a backup.
+pub const RESTORE_SOURCES: &[&str] = &[
+    "DBSnapshotIdentifier",
+    "ImportSourceSpecification",
+    "SnapshotId",
+    "SnapshotIdentifier",
+    "SnapshotName",
+    "SourceDBClusterIdentifier",
 ];
 
-/// Named in the table, yet a name can be used again: for the next revision, or because the old
-/// resource is deleted first.
-const REUSABLE: &[&str] = &["AWS::Batch::JobDefinition", "AWS::Rekognition::StreamProcessor"];
+/// Properties that protect a resource from deletion.
+pub const PROTECTIONS: &[&str] = &[
+    "DeleteProtection",
+    "DeletionProtection",
+    "DeletionProtectionEnabled",
+    "DisableApiTermination",
+    "EnableTerminationProtection",
+    "TerminationProtected",
+    "TerminationProtectionEnabled",
+];
 
-/// The property that holds a custom physical name, for types whose names must be unique.
-pub fn name_property(resource_type: &str) -> Option<&'static str> {
-    naming(resource_type).map(|(name, _)| name)
-}
-
-/// The values that no two live resources of a type can share: the name, then its scope, in which
-/// an unset part is absent. `None` if CloudFormation generates the name, or it need not be unique.
-pub fn physical_identity(resource_type: &str, properties: &Value) -> Option<Vec<Value>> {
-    let (name, scope) = naming(resource_type)?;
-    let part = |property: &&str| match (resource_type, *property) {
-        (DNS_RECORD, "Name" | "HostedZoneName") => dns_name(properties.get(property)),
-        _ => properties.get(property).clone(),
-    };
-    properties.get(name).is_set().then(|| [name].iter().chain(scope).map(part).collect())
-}
-
-fn naming(resource_type: &str) -> Option<(&'static str, &'static [&'static str])> {
-    match NAMES.iter().find(|(named, ..)| *named == resource_type) {
-        Some(&(_, name, scope)) => Some((name, scope)),
-        None if REUSABLE.contains(&resource_type) => None,
-        None => Some((table::facts(resource_type).name?, &[])),
-    }
-}
-
-/// DNS ignores case and a final dot.
-fn dns_name(name: &Value) -> Value {
-    let Some(text) = name.as_text() else { return name.clone() };
-    Value { kind: Value::text(text.trim_end_matches('.').to_lowercase()).kind, ..name.clone() }
-}
+/// Protections in a list: the list, the field that names an item, and the field with the switch.
+pub const LISTED_PROTECTIONS: &[(&str, &str, &str)] = &[
+    ("LoadBalancerAttributes", "Key", "Value"),
+    ("Replicas", "Region", "DeletionProtectionEnabled"),
+];

@@ -25,29 +25,46 @@ fn change(short_type: &str, property: &str, before: Json, after: Json, policy: &
 }
 
 #[test]
-fn the_table_is_sorted_and_holds_every_type_that_we_name() {
-    assert!(table::types().is_sorted());
-    let named = (rules::entries().map(|entry| entry.0).filter(|name| !is_custom(name)))
-        .chain(names::NAMES.iter().map(|entry| entry.0))
-        .chain(
-            [stateful::ALSO_STATEFUL, stateful::HOLD_NOTHING, stateful::WITH_SNAPSHOTS].concat(),
-        );
-    assert_eq!(named.filter(|name| !table::has(name)).collect::<Vec<_>>(), [""; 0]);
+fn each_type_that_we_name_exists_and_has_one_entry() {
+    let names: Vec<_> = services::entries().map(|(name, _)| *name).collect();
+    for name in &names {
+        let exists = match name.strip_suffix('*') {
+            Some(start) => info::table().any(|(it, _)| it.starts_with(start)),
+            None => of(name).is_known,
+        };
+        assert!(exists || is_custom(name), "{name}");
+        assert_eq!(names.iter().filter(|it| *it == name).count(), 1, "{name}");
+    }
+    for name in include_str!("names.rs").split('"').filter(|it| it.contains("::")) {
+        assert!(of(name).is_known || name == SERVERLESS_FUNCTION, "{name}");
+    }
 }
 
 #[test]
 fn every_conditional_path_of_a_stateful_type_has_a_rule() {
-    let mut unruled = Vec::new();
-    for resource_type in table::types().filter(|name| is_stateful(name)) {
-        for path in &table::facts(resource_type).conditional {
-            let rules =
-                |(ruled, _)| ruled == rules::EVERY_CONDITIONAL || rules::covers(ruled, path);
-            if !rules::of(resource_type).any(rules) {
-                unruled.push((resource_type, path));
-            }
+    for (name, _) in info::table().filter(|(name, _)| is_stateful(name)) {
+        for path in &of(name).conditional {
+            let rules = |ruled| ruled == effect::EVERY_CONDITIONAL || effect::covers(ruled, path);
+            assert!(of(name).rules.iter().any(|(ruled, _)| rules(*ruled)), "{name} {path}");
         }
     }
-    assert_eq!(unruled, []);
+}
+
+#[test]
+fn no_routine_or_interchangeable_type_holds_data() {
+    for (name, _) in info::table().filter(|(name, _)| is_stateful(name)) {
+        assert!(!of(name).is_routine && !of(name).is_interchangeable, "{name}");
+    }
+}
+
+#[test]
+fn the_longest_name_that_covers_a_type_counts() {
+    assert_eq!(of("AWS::MSK::Cluster").contents(), ("cluster", "topics"));
+    assert_eq!(of("AWS::MSK::Topic").contents(), ("topic", "messages"));
+    assert_eq!(of("AWS::SNS::Topic").contents(), ("resource", "data"));
+    assert_eq!(of("Custom::Thing").reference, Attribute::Volatile);
+    assert_eq!(of("Custom::AWS").reference, Attribute::Volatile);
+    assert_eq!(of("Custom::AWSCDKThing").reference, Attribute::Identity);
 }
 
 #[test]
