@@ -103,7 +103,7 @@ fn as_json(session: &Session, stacks: &[StackArtifact], context: Vec<ContextEntr
     let stacks = stacks.iter().map(StackArtifact::names).collect();
     let (findings, unused_allows) =
         session.policy.evaluate(findings, &Approvals { stacks, ..Approvals::default() });
-    report::json(&Review { plan, findings, unused_allows })
+    crate::plan_file::json(&Review { plan, findings, unused_allows }, &[0; 16])
 }
 
 fn as_text(session: &Session, mut entries: Vec<ContextEntry>) -> String {

@@ -1,5 +1,6 @@
 //! `cdkx diff`: plans what `deploy` would do, and changes nothing.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use super::console::write_result;
@@ -13,6 +14,7 @@ use crate::error::{EXIT_ERROR, Error, Result};
 use crate::model::desired::DesiredStack;
 use crate::model::plan::{Change, Plan, StackAction, StackPlan};
 use crate::model::state::{Env, Snapshot};
+use crate::plan_file;
 use crate::predict::{moves, offline};
 use crate::report;
 use crate::review::Review;
@@ -35,11 +37,7 @@ pub async fn run(session: &Session) -> Result<u8> {
     }
     // Lookups have no bearing on a change set that is already made.
     let context = if method == Method::ExecuteOnly { Vec::new() } else { synthesis.entries() };
-    let mut review =
-        gate::judge(session, Plan { steps: stacks, context }, synthesis.selected(), &[])?;
-    if session.flags.out.is_some() || session.flags.format == Format::Json {
-        crate::review::compare::hash::bind(&mut review.plan, &fastrand::u128(..).to_le_bytes());
-    }
+    let review = gate::judge(session, Plan { steps: stacks, context }, synthesis.selected(), &[])?;
     let written = write(session, &review).and_then(|()| synthesis.save_new_lookups());
     let stop = gate::hold_to_saved_plan(session, &review).err();
     let stop = stop.or_else(|| gate::stops(&review).then(|| report::refusal(&review)));
@@ -102,8 +100,9 @@ fn against_file(session: &Session, synthesis: &SynthesizedApp, file: &Path) -> R
 }
 
 fn write(session: &Session, review: &Review) -> Result<()> {
+    let json = LazyCell::new(|| plan_file::json(review, &fastrand::u128(..).to_le_bytes()));
     if let Some(file) = &session.flags.out {
-        replace(file, &report::json(review))?;
+        replace(file, &json)?;
     }
     let options = report::Options {
         quiet: session.is_on("quiet"),
@@ -115,7 +114,7 @@ fn write(session: &Session, review: &Review) -> Result<()> {
     session.console.idle();
     match session.flags.format {
         Format::Text => session.console.show(&report::text(review, &options)),
-        Format::Json => write_result(&report::json(review)),
+        Format::Json => write_result(&json),
         Format::Markdown => write_result(&report::markdown(review, &options)),
     }
 }

@@ -48,7 +48,7 @@ pub fn judge(
 
 /// Stops if the run is not what the saved plan shows.
 pub fn hold_to_saved_plan(session: &Session, review: &Review) -> Result<()> {
-    match session.saved.as_ref().map(|saved| saved.differences(review)) {
+    match session.saved.as_ref().map(|saved| report::differences(&saved.differences(review))) {
         Some(differences) if !differences.is_empty() => Err(not_as_reviewed(session, &differences)),
         _ => Ok(()),
     }

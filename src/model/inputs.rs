@@ -24,12 +24,6 @@ pub struct Inputs {
     /// Each deployed stack's ARN and a digest of its template and shown parameters, by address.
     /// Nested stacks too.
     pub deployed: BTreeMap<String, String>,
-    /// `argon2id:SALT:HASH` of each masked entry of `desired` that has no version.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub desired_hashes: BTreeMap<String, String>,
-    /// The same of all the parameters of each deployed stack that has a masked one.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub deployed_hashes: BTreeMap<String, String>,
     /// The known values behind `desired`.
     #[serde(skip)]
     pub real: BTreeMap<String, Real>,

@@ -76,6 +76,12 @@ pub enum StackAction {
     Recreate,
 }
 
+impl StackAction {
+    pub fn creates(self) -> bool {
+        matches!(self, Self::Create | Self::Recreate)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SettingChange {
     pub setting: Setting,

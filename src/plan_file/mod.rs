@@ -1,29 +1,44 @@
-//! A plan that was saved for review, and whether a deploy still is what it showed. No I/O.
+//! The plan as JSON, for reports and for saving, and whether a deploy still is what a saved plan
+//! showed.
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
+mod v1;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashMap;
 
+use indexmap::IndexSet;
 use serde::Deserialize;
 
+use self::v1::{Document, FORMAT, ReviewedFindings, SavedStep};
 use crate::error::{Error, Result};
-use crate::model::plan::{ContextDecision, ContextState, StackAction, StackPlan};
-use crate::report::{FORMAT, sanitize_line};
-use crate::review::compare::{self, inputs, resemble, unapproved};
-use crate::review::{Code, Decision, Finding, Review, Verdict};
+use crate::model::plan::{StackAction, StackPlan};
+use crate::report::{sanitize_json, sanitize_line};
+use crate::review::compare::hash::Salt;
+use crate::review::compare::{Difference, DifferenceKind, Target};
+use crate::review::{Decision, Review, Verdict};
 
 const SAVE_AGAIN: &str = "save a plan with `cdkx diff --out FILE`";
 
-#[derive(Debug)]
-pub struct SavedPlan {
-    review: Review,
-    /// Whether each reviewed finding is approved, that is, was not denied.
-    findings: HashMap<FindingKey, bool>,
+/// The JSON report, which is also the saved plan. `salt`, which should be random, goes into the
+/// hashes of masked inputs. Each such hash is slow on purpose.
+pub fn json(review: &Review, salt: &Salt) -> String {
+    let document = serde_json::to_string_pretty(&Document::new(review, salt));
+    sanitize_json(&document.expect("every map in a plan has text keys")) + "\n"
 }
 
-/// Most messages are left out: they change as "may be replaced" becomes "is replaced".
-type FindingKey = (Code, [String; 5]);
+/// The JSON Schema of [`json`]'s output.
+pub fn schema() -> String {
+    format!("{:#}\n", schemars::schema_for!(Document).as_value())
+}
+
+/// What a deploy with `--plan` is held to.
+#[derive(Debug)]
+pub struct SavedPlan {
+    steps: Vec<SavedStep>,
+    refreshed_context: Vec<String>,
+    findings: ReviewedFindings,
+}
 
 /// Read first, since the rest of a newer format may not parse.
 #[derive(Deserialize)]
@@ -49,117 +64,81 @@ impl SavedPlan {
                 format!("the plan has format {format}, and this cdkx reads format {FORMAT}");
             return Err(Error::new(message).hint(hint));
         }
-        let review: Review = serde_json::from_str(text).map_err(invalid)?;
-        let mut findings = HashMap::new();
-        for decision in &review.findings {
-            *findings.entry(key(&decision.finding)).or_insert(true) &=
-                decision.verdict != Verdict::Deny;
-        }
-        Ok(Self { review, findings })
+        serde_json::from_str(text).map(Document::into_saved_plan).map_err(invalid)
     }
 
-    /// The ids of the stacks that it covers, in deploy order.
+    /// The ids of the stacks that the plan covers, each once, in deploy order.
     pub fn stack_ids(&self) -> Vec<&str> {
-        self.review.plan.steps.iter().map(|stack| stack.id.as_str()).collect()
+        Vec::from_iter(self.steps.iter().map(|step| step.id.as_str()).collect::<IndexSet<_>>())
     }
 
     pub fn had_change_set(&self, stack_id: &str) -> bool {
-        self.review.plan.steps.iter().any(|stack| stack.id == stack_id && stack.change_set)
+        self.steps.iter().any(|step| step.id == stack_id && step.had_change_set)
     }
 
-    /// Whether it answers this finding. It never answers one that is denied, or was when reviewed.
+    /// Whether the plan answers this finding: never if it is denied, now or at the review.
     pub fn approves(&self, decision: &Decision) -> bool {
-        decision.verdict != Verdict::Deny && self.answer(&decision.finding) == Some(true)
+        decision.verdict != Verdict::Deny && self.findings.answer(decision) == Some(true)
     }
 
-    /// `None` if it was not reviewed. Its reason may have been saved with fewer masks.
-    fn answer(&self, finding: &Finding) -> Option<bool> {
-        let now = key(finding);
-        let is_unmasked = |then: &FindingKey| {
-            then.0 == now.0
-                && then.1[..4] == now.1[..4]
-                && resemble::fills_masks(&now.1[4], &then.1[4])
-        };
-        let unmasked =
-            || self.findings.iter().find(|(then, _)| is_unmasked(then)).map(|(_, it)| it);
-        self.findings.get(&now).or_else(unmasked).copied()
-    }
-
-    /// The context keys whose live value it was made with.
+    /// The context keys whose live value the plan was made with.
     pub fn refreshed_context(&self) -> Vec<&str> {
-        (self.review.plan.context.iter())
-            .filter(|entry| entry.decision == ContextDecision::Refresh)
-            .filter(|entry| matches!(entry.state, ContextState::Stale | ContextState::Gone))
-            .map(|entry| entry.key.as_str())
-            .collect()
+        self.refreshed_context.iter().map(String::as_str).collect()
     }
 
-    /// What is not as reviewed, one printable line each. Work that is already done is no
-    /// difference, so the same file finishes a deploy that stopped midway.
-    pub fn differences(&self, fresh: &Review) -> Vec<String> {
-        let reviewed: HashMap<_, _> =
-            self.review.plan.steps.iter().map(|stack| (&stack.id, stack)).collect();
-        let selected: HashSet<_> = fresh.plan.steps.iter().map(|stack| &stack.id).collect();
-        let missing = self.review.plan.steps.iter().filter(|stack| !selected.contains(&stack.id));
-        let mut lines: Vec<_> = missing
-            .map(|stack| format!("{}: was reviewed, and is not part of this deploy", stack.id))
-            .collect();
-        for stack in &fresh.plan.steps {
-            match reviewed.get(&stack.id) {
-                Some(reviewed) => lines.extend(stack_differences(reviewed, stack)),
-                None => lines.push(format!("{}: is not in the reviewed plan", stack.id)),
+    /// What is not as reviewed. Work that is already done is no difference, so the same file
+    /// finishes a deploy that stopped midway.
+    pub fn differences(&self, fresh: &Review) -> Vec<Difference> {
+        let saved_keys = step_keys(self.steps.iter().map(|step| &step.id));
+        let fresh_keys = step_keys(fresh.plan.steps.iter().map(|step| &step.id));
+        let left_out = saved_keys.difference(&fresh_keys);
+        let mut differences: Vec<_> =
+            left_out.map(|(id, _)| DifferenceKind::StepLeftOut.at(id)).collect();
+        for (key, step) in fresh_keys.iter().zip(&fresh.plan.steps) {
+            match saved_keys.get_index_of(key) {
+                Some(index) => differences.extend(step_differences(&self.steps[index], step)),
+                None => differences.push(DifferenceKind::StepNotReviewed.at(&step.id)),
             }
         }
         // A warning asks for nothing, and the change behind it has been compared.
-        for Decision { finding, .. } in
-            fresh.findings.iter().filter(|decision| decision.verdict >= Verdict::Ask)
-        {
-            if self.answer(finding).is_none() {
-                lines.push(format!(
-                    "{}: new finding {}: {}",
-                    finding.address, finding.code, finding.message
-                ));
-            }
-        }
-        lines.iter().map(|line| sanitize_line(line)).collect()
+        let new_findings = (fresh.findings.iter())
+            .filter(|it| it.verdict >= Verdict::Ask && self.findings.answer(it).is_none());
+        differences.extend(new_findings.map(|Decision { finding, .. }| {
+            DifferenceKind::NewFinding(Box::new(finding.clone())).at(&finding.address)
+        }));
+        differences
     }
 }
 
-fn key(finding: &Finding) -> FindingKey {
-    let Finding { code, address, stack, account, region, .. } = finding;
-    (*code, [address.as_str(), stack, account, region, finding.reason()].map(str::to_owned))
+/// Each step's stack id, and how many steps up to it have that id: a run can deploy a stack twice.
+fn step_keys<'a>(ids: impl Iterator<Item = &'a String>) -> IndexSet<(&'a String, usize)> {
+    let mut counts = HashMap::new();
+    ids.map(|id| (id, *counts.entry(id).and_modify(|count| *count += 1).or_insert(1))).collect()
 }
 
-fn stack_differences(reviewed: &StackPlan, fresh: &StackPlan) -> Vec<String> {
+fn step_differences(saved: &SavedStep, fresh: &StackPlan) -> Vec<Difference> {
     let targets = [
-        ("account", &reviewed.account, &fresh.account),
-        ("region", &reviewed.region, &fresh.region),
-        ("stack name", &reviewed.name, &fresh.name),
+        (Target::Account, &saved.account, &fresh.account),
+        (Target::Region, &saved.region, &fresh.region),
+        (Target::StackName, &saved.name, &fresh.name),
     ];
-    let elsewhere: Vec<_> = (targets.into_iter())
+    let mut differences: Vec<_> = (targets.into_iter())
         .filter(|(_, then, now)| then != now)
-        .map(|(what, then, now)| format!("{}: {what} was {then}, and is now {now}", fresh.id))
+        .map(|(target, then, now)| {
+            DifferenceKind::OtherTarget { target, then: then.clone(), now: now.clone() }
+                .at(&fresh.id)
+        })
         .collect();
     // Everything else about another stack differs too, and would only bury this.
-    if !elsewhere.is_empty() {
-        return elsewhere;
+    if !differences.is_empty() {
+        return differences;
     }
-    let mut lines = Vec::new();
-    let done = fresh.action == StackAction::Unchanged;
+    let is_done = fresh.action == StackAction::Unchanged;
     // A first deploy that failed leaves an empty stack behind, which the next one deletes.
-    let is_recreated = compare::creates(reviewed) && compare::creates(fresh);
-    if !done && !is_recreated {
-        let (then, now) = (&reviewed.basis.deployed, &fresh.basis.deployed);
-        for address in then.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
-            let event = match (then.get(address), now.get(address)) {
-                _ if inputs::is_as_deployed(reviewed, fresh, address) => continue,
-                (None, _) => "created",
-                (_, None) => "deleted",
-                _ => "deployed again",
-            };
-            lines.push(format!("{address}: the stack was {event} after the review"));
-        }
+    let is_recreated = saved.approved.action.creates() && fresh.action.creates();
+    if !is_done && !is_recreated {
+        differences = saved.deployed_since(fresh);
     }
-    lines.extend(unapproved(reviewed, fresh));
-    lines
+    differences.extend(saved.approved.differences(fresh));
+    differences
 }

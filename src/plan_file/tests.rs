@@ -4,15 +4,25 @@ use super::*;
 use crate::model::plan::{Action, PolicyAction};
 use crate::predict::fixture::{World, env};
 use crate::report::tests::sample;
-use crate::review::compare::hash::bind;
+use crate::review::Code;
 use crate::review::compare::resemble::resembles;
+use crate::review::compare::unapproved;
 
 const SAMPLE: &str = include_str!("format-1.json");
+
+/// The JSON report, with a fixed salt.
+pub fn report(review: &Review) -> String {
+    json(review, &[7; 16])
+}
+
+fn worded(saved: &SavedPlan, fresh: &Review) -> Vec<String> {
+    crate::report::differences(&saved.differences(fresh))
+}
 
 fn differences(edit: impl FnOnce(&mut Review)) -> Vec<String> {
     let mut fresh = sample();
     edit(&mut fresh);
-    SavedPlan::parse(SAMPLE).unwrap().differences(&fresh)
+    worded(&SavedPlan::parse(SAMPLE).unwrap(), &fresh)
 }
 
 fn of_stack(index: usize, edit: impl FnOnce(&mut StackPlan)) -> Vec<String> {
@@ -40,11 +50,11 @@ const NONE: [&str; 0] = [];
 fn format_1_keeps_opening_however_it_was_saved() {
     let windows = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
     let extended = SAMPLE.replace("\"address\"", "\"added_later\": [1.5], \"address\"");
-    for text in [SAMPLE, &windows, &extended, &crate::report::json(&sample())] {
+    for text in [SAMPLE, &windows, &extended, &report(&sample())] {
         let saved = SavedPlan::parse(text).unwrap();
         assert_eq!(saved.stack_ids(), ["Orders", "Prod/Data", "Web", "Audit"]);
         assert_eq!(saved.refreshed_context(), [&sample().plan.context[1].key]);
-        assert_eq!(saved.differences(&sample()), NONE);
+        assert_eq!(worded(&saved, &sample()), NONE);
     }
 }
 
@@ -142,7 +152,7 @@ fn a_reviewed_doubt_or_failure_answers_no_other_at_its_address() {
     for code in [Code::Unverified, Code::WillFail] {
         let mut review = sample();
         review.findings[0].finding.code = code;
-        let saved = SavedPlan::parse(&crate::report::json(&review)).unwrap();
+        let saved = SavedPlan::parse(&report(&review)).unwrap();
         assert!(saved.approves(&review.findings[0]));
         review.findings[0].finding.message = "another reason".into();
         assert!(!saved.approves(&review.findings[0]));
@@ -236,39 +246,73 @@ fn with_secrets(deployed: &str, given: &str, imported: &str) -> Review {
 
 #[test]
 fn masked_inputs_are_bound_in_a_file_and_within_a_run() {
-    let mut reviewed = with_secrets("canary-a", "canary-b", "canary-c");
-    bind(&mut reviewed.plan, &[7; 16]);
-    let file = crate::report::json(&reviewed);
+    let reviewed = with_secrets("canary-a", "canary-b", "canary-c");
+    let file = report(&reviewed);
     assert!(!format!("{file}{reviewed:?}").contains("canary"));
     let saved = SavedPlan::parse(&file).unwrap();
-    assert_eq!(saved.differences(&with_secrets("canary-a", "canary-b", "canary-c")), NONE);
+    assert_eq!(worded(&saved, &with_secrets("canary-a", "canary-b", "canary-c")), NONE);
     assert_eq!(
-        saved.differences(&with_secrets("canary-x", "canary-b", "canary-c")),
+        worded(&saved, &with_secrets("canary-x", "canary-b", "canary-c")),
         ["App: the stack was deployed again after the review"]
     );
     let moved = with_secrets("canary-a", "canary-x", "canary-y");
     let expected = ["import api-key", "parameter Token"]
         .map(|it| format!("App: {it} has another value, which is masked"));
-    assert_eq!(saved.differences(&moved), expected);
+    assert_eq!(worded(&saved, &moved), expected);
     let approved = with_secrets("canary-a", "canary-b", "canary-c");
-    assert_eq!(unapproved(&approved.plan.steps[0], &moved.plan.steps[0]), expected);
+    let within_run = unapproved(&approved.plan.steps[0], &moved.plan.steps[0]);
+    assert_eq!(crate::report::differences(&within_run), expected);
 }
 
 #[test]
 fn only_a_salted_hash_depends_on_a_masked_value() {
-    let basis = |secret: &str, salt: u8| {
-        let mut plan = with_secrets(secret, secret, secret).plan;
-        bind(&mut plan, &[salt; 16]);
-        plan.steps.remove(0).basis
+    let inputs = |secret: &str, salt: u8| {
+        let file = json(&with_secrets(secret, secret, secret), &[salt; 16]);
+        serde_json::from_str::<serde_json::Value>(&file).unwrap()["stacks"][0]["basis"].take()
     };
-    let (one, salted, other) = (basis("canary-a", 1), basis("canary-a", 2), basis("canary-b", 1));
-    assert_eq!((&one.desired, &one.deployed), (&other.desired, &other.deployed));
-    let hash = |hashes: &std::collections::BTreeMap<String, String>, name: &str| {
-        hashes[name].rsplit(':').next().unwrap().to_owned()
+    let (one, salted, other) =
+        (inputs("canary-a", 1), inputs("canary-a", 2), inputs("canary-b", 1));
+    assert_eq!((&one["desired"], &one["deployed"]), (&other["desired"], &other["deployed"]));
+    let hash = |hashes: &serde_json::Value, name: &str| {
+        hashes[name].as_str().unwrap().rsplit(':').next().unwrap().to_owned()
     };
-    assert_ne!(hash(&one.deployed_hashes, "App"), hash(&salted.deployed_hashes, "App"));
+    assert_ne!(hash(&one["deployed_hashes"], "App"), hash(&salted["deployed_hashes"], "App"));
     assert_ne!(
-        hash(&one.desired_hashes, "parameter Token"),
-        hash(&one.desired_hashes, "import api-key")
+        hash(&one["desired_hashes"], "parameter Token"),
+        hash(&one["desired_hashes"], "import api-key")
     );
+}
+
+#[test]
+fn a_stack_that_is_deployed_twice_is_matched_step_by_step() {
+    let run = |templates: &[&str]| {
+        let step = |template: &&str| {
+            let mut step = sample().plan.steps.remove(0);
+            set(&mut step, "template", Some(template));
+            step
+        };
+        let mut review = Review::default();
+        review.plan.steps = templates.iter().map(step).collect();
+        review
+    };
+    let saved = SavedPlan::parse(&report(&run(&["first", "second"]))).unwrap();
+    assert_eq!(saved.stack_ids(), ["Orders"]);
+    assert_eq!(worded(&saved, &run(&["first", "second"])), NONE);
+    assert_eq!(
+        worded(&saved, &run(&["second", "second"])),
+        ["Orders: template was first, and is now second"]
+    );
+    assert_eq!(
+        worded(&saved, &run(&["first"])),
+        ["Orders: was reviewed, and is not part of this deploy"]
+    );
+    assert_eq!(
+        worded(&saved, &run(&["first", "second", "second"])),
+        ["Orders: is not in the reviewed plan"]
+    );
+}
+
+#[test]
+fn the_committed_schema_is_current() {
+    crate::generated::assert_committed("docs/schemas/plan.schema.json", &schema());
 }

@@ -29,7 +29,7 @@ pub(super) fn sanitize_span(text: &str) -> String {
 
 /// Serialized JSON with the same meaning, and nothing left that a terminal, a CI runner or a web
 /// page acts on. Every character that this rewrites can only stand inside a string.
-pub(super) fn json(document: &str) -> String {
+pub fn sanitize_json(document: &str) -> String {
     let mut safe = String::with_capacity(document.len());
     for (at, c) in document.char_indices() {
         let before = &document[..at];

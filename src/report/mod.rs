@@ -1,12 +1,12 @@
-//! Text, JSON and Markdown of one `Review`. Reports decide nothing and do no I/O.
+//! Text and Markdown of one `Review`. Reports decide nothing and do no I/O.
 
 mod cause;
 mod context;
 mod deletions;
+mod differences;
 mod escape;
 mod findings;
 mod fold;
-mod json;
 mod line;
 mod markdown;
 mod property;
@@ -21,8 +21,8 @@ mod totals;
 mod view;
 mod wrap;
 
-pub use self::escape::sanitize_line;
-pub use self::json::{FORMAT, json, schema};
+pub use self::differences::differences;
+pub use self::escape::{sanitize_json, sanitize_line};
 pub use self::markdown::markdown;
 pub use self::stop::refusal;
 

@@ -65,8 +65,12 @@ fn reports(place: &str, name: &str, value: &str) -> String {
     world.want("App", new);
     let review = Review { plan: world.plan(), ..Review::default() };
     let options = report::Options { strict: true, ..report::Options::default() };
-    [report::text(&review, &options), report::markdown(&review, &options), report::json(&review)]
-        .concat()
+    [
+        report::text(&review, &options),
+        report::markdown(&review, &options),
+        crate::plan_file::tests::report(&review),
+    ]
+    .concat()
 }
 
 fn measure(corpus: &str) -> Tally {

@@ -30,12 +30,12 @@ impl<'a> StackApproval<'a> {
     pub async fn recheck(&mut self, now: &Planner) -> Result<()> {
         let session = self.session;
         let plan = Plan { steps: now.plans(), context: Vec::new() };
-        let differences = compare::unapproved(&self.plan, &plan.steps[0]);
+        let differences = report::differences(&compare::unapproved(&self.plan, &plan.steps[0]));
         let has_moved = !differences.is_empty();
         // A new stack's transforms are first expanded by this change set.
         let is_first_expansion = self.plan.action == StackAction::Create
             && now.predictions()[0].wants_processed
-            && compare::inputs::has_same_inputs(&self.plan, &plan.steps[0]);
+            && compare::has_same_inputs(&self.plan, &plan.steps[0]);
         if has_moved && !is_first_expansion {
             if session.saved.is_some() {
                 return Err(gate::not_as_reviewed(session, &differences));

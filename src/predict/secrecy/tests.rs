@@ -2,7 +2,6 @@ use serde_json::{Value as Json, json};
 
 use crate::model::plan::{Action, StackPlan};
 use crate::predict::fixture::World;
-use crate::report;
 use crate::review::{Review, checks};
 
 fn function(variables: Json) -> Json {
@@ -28,7 +27,7 @@ fn everything_shown(world: &World) -> String {
     let plan = world.plan();
     let findings = checks::findings(&plan, &globset::GlobSet::empty(), &Default::default());
     let review = Review { plan, ..Review::default() };
-    format!("{}{findings:?}{review:?}", report::json(&review))
+    format!("{}{findings:?}{review:?}", crate::plan_file::tests::report(&review))
 }
 
 fn afters(plan: &StackPlan) -> Json {

@@ -187,7 +187,11 @@ fn reports(world: &World) -> String {
     let review = Review { plan, findings: Vec::new(), unused_allows: Vec::new() };
     let options = report::Options { strict: true, ..report::Options::default() };
     let (text, markdown) = (report::text(&review, &options), report::markdown(&review, &options));
-    format!("{text}{markdown}{}{findings:?}{:?}", report::json(&review), review.plan)
+    format!(
+        "{text}{markdown}{}{findings:?}{:?}",
+        crate::plan_file::tests::report(&review),
+        review.plan
+    )
 }
 
 proptest! {

@@ -5,9 +5,9 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value as Json;
 
-use super::OPTIONS;
 use super::sample::sample_of;
-use crate::report::{Options, json, markdown, sanitize_line, text};
+use super::{OPTIONS, json};
+use crate::report::{Options, markdown, sanitize_line, text};
 
 const FRAGMENTS: &[&str] = &[
     "\u{1b}[2J",

@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 pub use self::sample::sample;
 use super::*;
 use crate::model::plan::{Plan, PropertyChange, StackAction};
+use crate::plan_file::tests::report as json;
 use crate::review::{Decision, Verdict};
 
 const OPTIONS: Options = Options {
@@ -226,11 +227,6 @@ fn json_has_the_promised_fields_and_reads_back() {
     let saved = crate::plan_file::SavedPlan::parse(&document).unwrap();
     assert!(saved.differences(&sample()).is_empty());
     assert!(json(&Review::default()).contains("\"stops\": false"));
-}
-
-#[test]
-fn the_committed_schema_is_current() {
-    crate::generated::assert_committed("docs/schemas/plan.schema.json", &schema());
 }
 
 #[test]

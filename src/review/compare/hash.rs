@@ -2,26 +2,12 @@
 
 use argon2::{Algorithm, Argon2, Params, Version};
 
-use crate::model::plan::{Plan, StackPlan};
-
 pub type Salt = [u8; 16];
 
 const SCHEME: &str = "argon2id";
 /// Saved plans depend on these. Other costs need another name for the scheme.
 const MEMORY_KIB: u32 = 19 * 1024;
 const PASSES: u32 = 2;
-
-/// Adds the hashes, for a plan that is about to be written as JSON.
-pub fn bind(plan: &mut Plan, salt: &Salt) {
-    for StackPlan { id, basis, .. } in &mut plan.steps {
-        let entry = |name: &String, real: String| (name.clone(), hash(salt, id, name, &real));
-        let inputs = basis.unversioned_secrets().map(|(name, real)| entry(name, real.text()));
-        basis.desired_hashes = inputs.collect();
-        let deployments = basis.deployments.iter().filter(|(_, it)| it.has_secrets());
-        basis.deployed_hashes =
-            deployments.map(|(address, it)| entry(address, it.real_text())).collect();
-    }
-}
 
 /// A hash that cannot be read matches nothing.
 pub fn matches(saved: &str, stack: &str, name: &str, real: &str) -> bool {
@@ -30,7 +16,7 @@ pub fn matches(saved: &str, stack: &str, name: &str, real: &str) -> bool {
 }
 
 /// The stack and the name go in too, so that two equal secrets do not show as such.
-fn hash(salt: &Salt, stack: &str, name: &str, real: &str) -> String {
+pub fn hash(salt: &Salt, stack: &str, name: &str, real: &str) -> String {
     let mut hash = [0; 16];
     let input = format!("{stack}\0{name}\0{real}");
     Params::new(MEMORY_KIB, PASSES, 1, None)

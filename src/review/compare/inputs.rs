@@ -1,67 +1,53 @@
-//! Whether a stack's inputs, and the stack that they go to, are those that were approved.
+//! Whether a stack's inputs are those that were approved.
 
-use super::hash;
+use super::approved::{Approved, ApprovedInput, Proof};
 use super::resemble::fills_masks;
+use super::{DifferenceKind, hash};
 use crate::model::inputs::AS_DEPLOYED;
 use crate::model::plan::{StackAction, StackPlan};
-use crate::report::brief;
 use crate::secrets::Secrets;
 use crate::secrets::marker::Marker;
 use crate::value::Value;
 use crate::value::mask::MASK;
 
-pub fn moved(approved: &StackPlan, fresh: &StackPlan) -> Vec<String> {
-    let (then, now) = (&approved.basis.desired, &fresh.basis.desired);
-    let moved = then.iter().filter_map(|(name, then)| {
-        let (then, now) = (then.as_ref()?, now.get(name)?.as_deref());
-        (!holds(approved, fresh, name))
-            .then(|| describe(name, then, now.unwrap_or("known after deploy")))
+pub fn changed(approved: &Approved, fresh: &StackPlan) -> Vec<DifferenceKind> {
+    let (then, now) = (&approved.inputs, &fresh.basis.desired);
+    let changed = then.iter().filter_map(|(name, then)| {
+        let (then, now) = (then.as_ref()?, now.get(name)?);
+        (!holds(name, then, fresh)).then(|| difference(name, &then.shown, now))
     });
-    let mut lines: Vec<_> = moved.collect();
+    let mut kinds: Vec<_> = changed.collect();
     // With all else equal, an input comes or goes only because its name, or the condition that
     // it stands under, was known after deploy.
-    if !lines.is_empty() {
-        let added = now.keys().filter(|name| !then.contains_key(*name));
-        lines.extend(added.map(|name| format!("{name} was not part of the reviewed plan")));
-        let dropped = then.keys().filter(|name| !now.contains_key(*name));
-        lines.extend(dropped.map(|name| format!("{name} is no longer used")));
+    if !kinds.is_empty() {
+        let added = now.keys().filter(|name| !then.contains_key(*name)).cloned();
+        kinds.extend(added.map(|name| DifferenceKind::InputAdded { name }));
+        let dropped = then.keys().filter(|name| !now.contains_key(*name)).cloned();
+        kinds.extend(dropped.map(|name| DifferenceKind::InputDropped { name }));
     }
-    lines
+    kinds
 }
 
-/// What was unknown then, or is seen only now, does not count.
-pub fn has_same_inputs(approved: &StackPlan, fresh: &StackPlan) -> bool {
-    approved.basis.desired.keys().all(|name| holds(approved, fresh, name))
+pub fn all_hold(approved: &Approved, fresh: &StackPlan) -> bool {
+    approved.inputs.iter().all(|(name, then)| then.iter().all(|then| holds(name, then, fresh)))
 }
 
-/// Whether nobody has deployed the stack at this address since the plan was saved.
-pub fn is_as_deployed(saved: &StackPlan, fresh: &StackPlan, address: &str) -> bool {
-    let then = saved.basis.deployed.get(address);
-    let Some(now) = fresh.basis.deployments.get(address) else {
-        return then == fresh.basis.deployed.get(address);
-    };
-    let hash = saved.basis.deployed_hashes.get(address);
-    then.is_some_and(|then| now.has_fingerprint(then))
-        && hash.is_none_or(|hash| hash::matches(hash, &fresh.id, address, &now.real_text()))
-}
-
-fn holds(approved: &StackPlan, fresh: &StackPlan, name: &str) -> bool {
-    let Some(Some(then)) = approved.basis.desired.get(name) else { return true };
+fn holds(name: &str, then: &ApprovedInput, fresh: &StackPlan) -> bool {
     let Some(Some(now)) = fresh.basis.desired.get(name) else { return false };
-    let Some(real) = fresh.basis.real.get(name) else { return then == now };
+    let Some(real) = fresh.basis.real.get(name) else { return then.shown == *now };
     // A NoEcho value cannot be read back from a stack that an earlier attempt finished.
     if now == AS_DEPLOYED && fresh.action == StackAction::Unchanged {
         return true;
     }
-    match (approved.basis.real.get(name), approved.basis.desired_hashes.get(name)) {
-        (Some(approved), _) => approved == real,
-        (_, Some(hash)) => hash::matches(hash, &fresh.id, name, &real.text()),
+    match &then.proof {
+        Proof::Value(approved) => approved == real,
+        Proof::Hash(hash) => hash::matches(hash, &fresh.id, name, &real.text()),
         // A version, or a value that was saved with fewer masks than it has now.
-        _ => then == now || fills_masks(then, &real.text()),
+        Proof::Shown => then.shown == *now || fills_masks(&then.shown, &real.text()),
     }
 }
 
-fn describe(name: &str, then: &str, now: &str) -> String {
+fn difference(name: &str, then: &str, now: &Option<String>) -> DifferenceKind {
     let is_version = |text: &str| text.starts_with(&format!("{MASK}, version "));
     // An earlier release may have saved a secret in the clear.
     let is_secret = |text: &str| {
@@ -69,9 +55,9 @@ fn describe(name: &str, then: &str, now: &str) -> String {
         let value = Marker::new(&secrets).mark_free_form("", name, Value::text(text));
         text.contains(MASK) || (!name.starts_with("template") && value.holds_masked())
     };
-    if (is_secret(then) || now.contains(MASK)) && !(is_version(then) && is_version(now)) {
-        return format!("{name} has another value, which is masked");
+    let now_text = now.as_deref().unwrap_or_default();
+    if (is_secret(then) || now_text.contains(MASK)) && !(is_version(then) && is_version(now_text)) {
+        return DifferenceKind::MaskedInputChanged { name: name.to_owned() };
     }
-    let [then, now] = brief(then, now);
-    format!("{name} was {then}, and is now {now}")
+    DifferenceKind::InputChanged { name: name.to_owned(), then: then.to_owned(), now: now.clone() }
 }

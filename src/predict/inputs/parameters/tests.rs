@@ -5,7 +5,7 @@ use crate::model::desired::PreviousParameters::{self, Keep, Reconcile, Reset};
 use crate::model::plan::{Action, StackAction, StackPlan};
 use crate::predict::fixture::World;
 use crate::report::tests::reviewed;
-use crate::report::{self, markdown, text};
+use crate::report::{markdown, text};
 use crate::value::mask::MASK;
 
 const TEXT: &str = "String";
@@ -53,7 +53,8 @@ fn new_name(plan: &StackPlan) -> Option<&str> {
 
 pub fn every_report(world: &World) -> String {
     let (review, options) = (reviewed(world.plan()), Default::default());
-    [text(&review, &options), report::json(&review), markdown(&review, &options)].concat()
+    [text(&review, &options), crate::plan_file::tests::report(&review), markdown(&review, &options)]
+        .concat()
 }
 
 #[test]
