@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    crate::cli::entry::main()
+    cdkx::cli::entry::main()
 }
