@@ -9,18 +9,8 @@ use aws_sdk_cloudformation::types::{
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
+use crate::support::templates::{queue_named_from_ssm, queue_resource};
 use crate::support::{Account, Fault, Project, Running, When, block_on};
-
-fn queue(name: Value) -> Value {
-    json!({"Type": "AWS::SQS::Queue", "Properties": {"QueueName": name}})
-}
-
-fn queue_named_from_ssm() -> Value {
-    json!({
-        "Parameters": {"Name": {"Type": "AWS::SSM::Parameter::Value<String>", "Default": "/name"}},
-        "Resources": {"Queue": queue(json!({"Ref": "Name"}))},
-    })
-}
 
 fn describe(account: &Account, id: &str) -> DescribeChangeSetOutput {
     let request = account.cloudformation.describe_change_set();
@@ -78,7 +68,7 @@ fn cdk_deploys_a_light_app_with_all_its_features() {
     p.light_app(json!({
         "Prod/Consumer": {
             "Stack": {"dependsOn": ["Prod/Producer"]},
-            "Resources": {"Queue": queue(json!({"Fn::ImportValue": "name"}))},
+            "Resources": {"Queue": queue_resource(json!({"Fn::ImportValue": "name"}))},
         },
         "Prod/Producer": {
             "Stack": {"tags": {"team": "a"}, "terminationProtection": true, "notificationArns": [topic]},
@@ -115,7 +105,7 @@ fn cdk_finds_nothing_to_do_after_a_direct_deploy_to_any_environment() {
     other.bootstrap();
     let stack = |name: &str, account: &str, region: &str| {
         let settings = json!({"account": account, "region": region, "tags": {"team": "a"}});
-        json!({"Stack": settings, "Resources": {"Queue": queue(json!(name))}})
+        json!({"Stack": settings, "Resources": {"Queue": queue_resource(json!(name))}})
     };
     let p = Project::light(json!({
         "Here": stack("here", "unknown-account", "unknown-region"),
@@ -151,7 +141,9 @@ fn the_old_cdk_deploys_a_light_app_through_faults() {
 
 #[test]
 fn the_sdk_understands_injected_pages_and_errors() {
-    let p = Project::light(json!({"Orders": {"Resources": {"Queue": queue(json!("orders"))}}}));
+    let p = Project::light(
+        json!({"Orders": {"Resources": {"Queue": queue_resource(json!("orders"))}}}),
+    );
     p.deploy_directly();
     let config = p.account.cloudformation.config().to_builder();
     let client = Client::from_conf(config.endpoint_url(p.proxy.url()).build());
@@ -249,7 +241,7 @@ fn a_nested_change_set_lives_and_dies_with_its_root() {
 #[test]
 fn a_stack_under_review_keeps_its_id_and_change_sets() {
     let account = Account::fresh();
-    let template = json!({"Resources": {"Queue": queue(json!("orders"))}});
+    let template = json!({"Resources": {"Queue": queue_resource(json!("orders"))}});
     let first = change_set(&account, "New", &template);
     let second = change_set(&account, "New", &template);
     assert_eq!(first.stack_id(), second.stack_id());
@@ -268,8 +260,8 @@ fn a_weak_reference_may_move_but_an_export_in_use_may_not() {
         })
     };
     let consumer = json!({"Resources": {
-        "Weak": queue(json!({"Fn::GetStackOutput": {"StackName": "Producer", "OutputName": "Weak"}})),
-        "Strong": queue(json!({"Fn::ImportValue": "strong"})),
+        "Weak": queue_resource(json!({"Fn::GetStackOutput": {"StackName": "Producer", "OutputName": "Weak"}})),
+        "Strong": queue_resource(json!({"Fn::ImportValue": "strong"})),
     }});
     account.put_stack("Producer", &producer("weak-1", "strong-1"), &[]);
     account.put_stack("Consumer", &consumer, &[]);

@@ -52,11 +52,14 @@ mod account;
 mod call;
 mod fault;
 mod http;
+pub mod in_process;
 mod process;
 mod project;
+pub mod projects;
 mod proxy;
 mod server;
 mod setup;
+pub mod templates;
 
 pub use account::{Account, block_on};
 pub use call::{Call, Reply, Sender, When};

@@ -1,0 +1,14 @@
+//! `cdkx deploy`, and the commands that end in a deploy.
+
+mod environments;
+mod foreseen;
+mod fresh_inputs;
+mod import_orphan_refactor;
+mod lookups;
+mod methods;
+mod parameters;
+mod recheck;
+mod saved_plans;
+mod several_stacks;
+mod two_steps;
+mod unknowns;

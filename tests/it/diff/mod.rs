@@ -1,0 +1,4 @@
+//! `cdkx diff`, and what it predicts.
+
+mod command;
+mod prediction;

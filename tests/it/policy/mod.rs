@@ -1,0 +1,6 @@
+//! Which changes stop a run, and how they are approved.
+
+mod approval;
+mod cdk_parity;
+mod real_apps;
+mod security;

@@ -1,0 +1,4 @@
+//! No secret shows in any output.
+
+mod reports;
+mod through_cdk;
