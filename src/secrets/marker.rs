@@ -1,4 +1,4 @@
-//! Hides the parts of an evaluated value that are secret by their name, their text or their place.
+//! Hides the parts of an evaluated value that are secret by their name, their text or their key.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -6,7 +6,9 @@ use std::ops::Deref;
 
 use serde_json::Value as Json;
 
-use super::{EVERY_PROPERTY, Secrets, is_free_form, is_reference};
+use super::free_form::is_free_form;
+use super::{Secrets, is_reference};
+use crate::resources::{self, TypeInfo};
 use crate::secrets;
 use crate::value::mask::{Spans, UNKNOWN, replaced};
 use crate::value::{Kind, Piece, Value};
@@ -22,7 +24,7 @@ const HOLDING_FIELDS: &[&str] =
 /// readable even if someone's password is `dynamodb`.
 const AWS_WORDS: &[&str] = &["Action", "NotAction", "Effect", "Service"];
 /// A longer free-form text is hidden whole, which bounds the time spent on it.
-const LONGEST_JUDGED: usize = 128 << 10;
+const LONGEST_SCANNED: usize = 128 << 10;
 
 /// Hides values in one pass over a run, and keeps their texts so that they can be hidden elsewhere.
 pub struct Marker<'a> {
@@ -36,9 +38,9 @@ pub struct Marker<'a> {
 /// Where a value stands.
 #[derive(Clone, Copy, Default)]
 struct Site<'a> {
-    /// Of the resource or stack that holds the value, for the policy's `mask`.
+    /// The address of its resource or stack, for the policy's `mask`.
     address: &'a str,
-    resource_type: &'a str,
+    resource: Option<&'a TypeInfo>,
     name: &'a str,
     is_free_form: bool,
 }
@@ -61,7 +63,7 @@ impl<'a> Marker<'a> {
         }
     }
 
-    /// The texts that it hid for what they are, and not for what they were built from.
+    /// The secrets that it found, without those that a value merely inherited from its inputs.
     pub fn into_found(self) -> BTreeSet<String> {
         self.found.into_inner()
     }
@@ -71,20 +73,21 @@ impl<'a> Marker<'a> {
         self.ids.borrow_mut().insert(id.to_owned());
     }
 
-    /// For a value that is in no free-form place, such as a tag or an output.
+    /// Marks a value that is not free-form, such as a tag or an output.
     pub fn mark(&self, address: &str, value: Value) -> Value {
         self.at(Site { address, ..Site::default() }, value)
     }
 
-    /// For the value of a parameter or of SSM.
+    /// Marks the value of a parameter or of SSM.
     pub fn mark_free_form(&self, address: &str, name: &str, value: Value) -> Value {
         self.at(Site { address, name, is_free_form: true, ..Site::default() }, value)
     }
 
-    /// For a map of a resource's properties, or of its metadata.
+    /// Marks a map of a resource's properties, or of its metadata.
     pub fn mark_properties(&self, address: &str, resource_type: &str, value: Value) -> Value {
-        let is_free_form = is_free_form(resource_type, "", EVERY_PROPERTY).unwrap_or_default();
-        self.at(Site { address, resource_type, name: "", is_free_form }, value)
+        let resource = resources::of(resource_type);
+        let is_free_form = resource.is_free_form("*").unwrap_or_default();
+        self.at(Site { address, resource: Some(resource), name: "", is_free_form }, value)
     }
 
     /// Hides all of a value that is known to be a secret.
@@ -136,7 +139,7 @@ impl<'a> Marker<'a> {
         let (given, mut start) = (secrets::by_assignment(&line), 0);
         list.with_children(|_, item| {
             let word = item.as_text().unwrap_or("$UNKNOWN");
-            // `-ppassword` is one item. Longer ones are judged as scripts of their own.
+            // `-ppassword` is one item. Longer ones are scanned as scripts of their own.
             let starts = if word.starts_with("-p") { start + 2 } else { start };
             start += word.len() + 1;
             if given.iter().any(|secret| secret.start == starts) {
@@ -151,7 +154,7 @@ impl<'a> Marker<'a> {
         let names = NAMING_FIELDS.iter().filter_map(|field| map.get(field).as_text());
         map.with_children(|key, field| {
             let is_free_form =
-                is_free_form(site.resource_type, site.name, key).unwrap_or(site.is_free_form);
+                is_free_form(site.resource, site.name, key).unwrap_or(site.is_free_form);
             let mut names = names.clone().filter(|_| HOLDING_FIELDS.contains(&key));
             let name = names.clone().next().unwrap_or(key);
             let hides = |name: &str| self.hides_value(site.address, name, field);
@@ -176,7 +179,7 @@ impl<'a> Marker<'a> {
 
     fn marked_text(&self, site: Site, value: &Value) -> Option<Value> {
         let text = value.spelled()?;
-        if site.is_free_form && text.len() > LONGEST_JUDGED {
+        if site.is_free_form && text.len() > LONGEST_SCANNED {
             return Some(value.clone().marked_sensitive());
         }
         let marked = match parse(&text) {

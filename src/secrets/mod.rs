@@ -3,10 +3,10 @@
 mod assignments;
 #[cfg(test)]
 mod corpus;
+mod free_form;
 mod harmless;
 pub mod marker;
 mod names;
-mod places;
 mod shapes;
 #[cfg(test)]
 mod tests;
@@ -20,7 +20,6 @@ use serde_json::Value as Json;
 pub use self::assignments::{is_reference, secrets as by_assignment};
 pub use self::harmless::doubtful;
 pub use self::names::{is_listed_key, is_ssm_alias};
-pub use self::places::{EVERY_PROPERTY, is_free_form};
 pub use self::shapes::secrets as by_shape;
 pub use self::texts::json_escaped;
 use self::texts::{Texts, spellings};
@@ -31,7 +30,7 @@ use crate::value::mask::{MASK, SHORTEST_EMBEDDED, Spans, is_occurrence, replaced
 
 const SHORTEST_DISTINCTIVE: usize = 4;
 
-/// What people keep under a secret's name, such as /secrets/db/user, and use everywhere else too.
+/// Ordinary words that are often stored under a secret's name, such as /secrets/db/user.
 #[rustfmt::skip]
 const COMMON_WORDS: &[&str] = &[
     "administrator", "default", "development", "disabled", "enabled", "localhost", "master",
@@ -43,11 +42,12 @@ pub struct Secrets {
     masks: GlobSet,
     /// Texts that are the secret wherever they turn up.
     distinctive: Texts,
-    /// Texts such as `admin`. Masking each occurrence would hide other values, and give this away.
+    /// Texts such as `admin`. Masking every occurrence would hide other values and reveal the
+    /// secret.
     common: Texts,
     /// Values that a plan hides by their marks, and that a message could still repeat.
     planned: Texts,
-    /// Whether the run sends or changes any of them.
+    /// Whether the run sends or changes any secret.
     is_in_play: bool,
 }
 
@@ -97,7 +97,8 @@ impl Secrets {
         }
     }
 
-    /// The same for texts that the run only reads, which leave [`Self::is_empty`] as it is.
+    /// Like [`Self::remember`] for texts that the run only reads: [`Self::is_empty`] stays as it
+    /// is.
     pub fn remember_met(&mut self, texts: impl IntoIterator<Item = String>) {
         for text in texts.into_iter().filter(|text| !is_common(text) && !is_void(text)) {
             if !self.distinctive.contains(&text) {
@@ -126,7 +127,7 @@ impl Secrets {
         self.common.absorb(&other.common);
     }
 
-    /// Grows with each text that [`Self::occur_in`] finds.
+    /// How many texts [`Self::occur_in`] looks for.
     pub fn count(&self) -> usize {
         self.distinctive.len()
     }
@@ -204,7 +205,7 @@ fn is_void(text: &str) -> bool {
     text.trim().is_empty() || ["true", "false"].iter().any(|it| text.eq_ignore_ascii_case(it))
 }
 
-/// As a message gives a value: in quotes or brackets, or as all that follows `=`.
+/// Whether the text between these is cited as a value: in quotes or brackets, or after `=`.
 fn is_cited(before: &str, after: &str) -> bool {
     let (before, after) = (console::strip_ansi_codes(before), console::strip_ansi_codes(after));
     let ends_line = after.is_empty() || after.starts_with(['\r', '\n']);
