@@ -26,22 +26,22 @@ use super::pace::Pacer;
 use super::settings::Config;
 
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(15);
-/// For one call with all its retries.
+/// The time limit for one call with all its retries.
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(32);
-/// As many as cdk makes.
+/// As many attempts as cdk makes.
 const DEFAULT_ATTEMPTS: u32 = 7;
 /// About as long as cdk waits for a throttle to lift.
-const THROTTLE_PATIENCE: Duration = Duration::from_secs(60);
+const THROTTLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// Several times more than any listing that AWS's quotas allow.
 const MAX_PAGES: usize = 300;
 
-/// What every session shares.
+/// What every client shares.
 pub struct Sdk {
     pub settings: Config,
     pub http: SharedHttpClient,
     pub retries: RetryConfig,
     /// Zero when the user has set the number of attempts.
-    throttle_patience: Duration,
+    throttle_timeout: Duration,
     pacer: Pacer,
 }
 
@@ -52,9 +52,9 @@ impl Sdk {
             .with_max_attempts(attempts.unwrap_or(DEFAULT_ATTEMPTS).max(1))
             .with_initial_backoff(Duration::from_millis(200))
             .with_max_backoff(Duration::from_secs(4));
-        let throttle_patience = attempts.map_or(THROTTLE_PATIENCE, |_| Duration::ZERO);
+        let throttle_timeout = attempts.map_or(THROTTLE_TIMEOUT, |_| Duration::ZERO);
         let (http, pacer) = (http::client(&settings), Pacer::default());
-        Self { http, settings, retries, throttle_patience, pacer }
+        Self { http, settings, retries, throttle_timeout, pacer }
     }
 }
 
@@ -69,8 +69,8 @@ pub struct Client {
 
 /// The SDK's shared retry budget would fail a large app's calls at their first throttle.
 macro_rules! client_config {
-    ($session:expr, $sdk:ident, $service:literal) => {
-        $sdk::config::Builder::from(&$session.config($service)).retry_partition(
+    ($client:expr, $sdk:ident, $service:literal) => {
+        $sdk::config::Builder::from(&$client.config($service)).retry_partition(
             RetryPartition::custom($service).token_bucket(TokenBucket::unlimited()).build(),
         )
     };
@@ -167,7 +167,7 @@ impl Client {
                 "{action} {subject}: {}",
                 failure.code.as_deref().unwrap_or("no answer")
             );
-            if failure.is_throttled() && started.elapsed() < self.keys.sdk.throttle_patience {
+            if failure.is_throttled() && started.elapsed() < self.keys.sdk.throttle_timeout {
                 continue;
             }
             if !(failure.is_expired() && std::mem::take(&mut may_renew)) {
@@ -205,18 +205,18 @@ impl Client {
     }
 }
 
-/// An SDK future is large, and every caller of every caller would otherwise hold one.
+/// Boxes an SDK future, which is so large that it would bloat the future of every caller.
 fn erased<'a, F: Future + Send + 'a>(send: impl Fn() -> F) -> BoxFuture<'a, F::Output> {
     Box::pin(send())
 }
 
 /// Every page of the answer to an SDK request, from the start or from a token.
 macro_rules! pages {
-    ($session:expr, $action:literal, $subject:expr, $request:expr) => {
-        pages!($session, $action, $subject, $request, None)
+    ($client:expr, $action:literal, $subject:expr, $request:expr) => {
+        pages!($client, $action, $subject, $request, None)
     };
-    ($session:expr, $action:literal, $subject:expr, $request:expr, $token:expr) => {
-        $session.pages_from(
+    ($client:expr, $action:literal, $subject:expr, $request:expr, $token:expr) => {
+        $client.pages_from(
             $token,
             $action,
             $subject,

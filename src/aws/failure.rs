@@ -59,7 +59,8 @@ impl Failure {
         self.code.as_deref().is_some_and(is_throttling)
     }
 
-    /// CloudFormation has one code for many answers, and tells them apart in words.
+    /// CloudFormation answers `ValidationError` to many things, so only its message tells them
+    /// apart: "Stack with id Orders does not exist".
     pub fn says(&self, words: &str) -> bool {
         self.is("ValidationError") && self.reason.contains(words)
     }

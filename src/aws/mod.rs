@@ -60,11 +60,11 @@ struct Shared {
     sdk: Arc<Sdk>,
     region: OnceCell<String>,
     caller: OnceCell<Result<credentials::Caller>>,
-    sessions: roles::Sessions,
+    clients: roles::Clients,
     bootstraps: Once<(crate::model::state::Env, String), Result<()>>,
     uploads: upload::Uploads,
     pollers: Semaphore,
-    /// By change set name, held while the request to create it is under way.
+    /// A lock for each change set name, held while the request to create it is under way.
     creations: Once<String, Arc<tokio::sync::Mutex<()>>>,
     /// Each warning, and whether it has been handed out.
     warnings: Mutex<IndexMap<String, bool>>,
@@ -77,7 +77,7 @@ impl Aws {
             sdk: Arc::new(Sdk::new(Config::load(environment, options)?)),
             region: OnceCell::new(),
             caller: OnceCell::new(),
-            sessions: Once::default(),
+            clients: Once::default(),
             bootstraps: Once::default(),
             uploads: upload::Uploads::default(),
             pollers: Semaphore::new(change_set::POLLERS),

@@ -10,8 +10,8 @@ use super::{Aws, Target};
 use crate::assembly::stack::Role;
 use crate::error::{Error, Result};
 
-/// By role and region. No role is the caller.
-pub type Sessions = Once<(Option<Role>, String), AwsResult<Arc<Client>>>;
+/// One client for each role and region. `None` stands for the caller's own credentials.
+pub type Clients = Once<(Option<Role>, String), AwsResult<Arc<Client>>>;
 
 impl Aws {
     /// For reading CloudFormation. The deploy role comes before the caller because it is what
@@ -48,7 +48,7 @@ impl Aws {
         self.in_account(target, [target.deploy_role.as_ref(), None]).await
     }
 
-    /// Alone among the roles, this one may belong to another account than the stack's.
+    /// The file-publishing role. Unlike the others, it may be in another account than the stack.
     pub(super) async fn publisher(
         &self,
         target: &Target,
@@ -68,13 +68,13 @@ impl Aws {
     }
 
     async fn in_account(&self, target: &Target, roles: [Option<&Role>; 2]) -> Result<Arc<Client>> {
-        let session = self.first_of(target, roles, &target.env.region).await?;
-        if session.account != target.env.account {
-            let (env, account) = (target.env.name(), &session.account);
+        let client = self.first_of(target, roles, &target.env.region).await?;
+        if client.account != target.env.account {
+            let (env, account) = (target.env.name(), &client.account);
             return Err(Error::new(format!("the role for {env} belongs to account {account}"))
                 .hint("give the stack's synthesizer roles in the stack's own account"));
         }
-        Ok(session)
+        Ok(client)
     }
 
     /// The first of these roles that can be assumed, else the caller if it is in the right account.
@@ -86,23 +86,23 @@ impl Aws {
     ) -> Result<Arc<Client>> {
         let mut refused: Option<(&Role, Failure)> = None;
         for role in roles.into_iter().flatten() {
-            match Box::pin(self.session(Some(role), region)).await {
-                Ok(session) => {
+            match Box::pin(self.client(Some(role), region)).await {
+                Ok(client) => {
                     self.warn_of_fallback(target, refused, &role.arn);
-                    return Ok(session);
+                    return Ok(client);
                 }
                 Err(failure) if failure.is_expired() => return Err(failure.into()),
                 Err(failure) => {
                     let is_silent = failure.code.is_none();
                     refused.get_or_insert((role, failure));
-                    // Asking again would only double the wait.
+                    // STS did not answer, so trying the next role would only double the wait.
                     if is_silent {
                         break;
                     }
                 }
             }
         }
-        let caller = Box::pin(self.session(None, region)).await?;
+        let caller = Box::pin(self.client(None, region)).await?;
         if caller.account != target.env.account {
             return Err(self.out_of_reach(
                 target,
@@ -118,7 +118,7 @@ impl Aws {
         Ok(caller)
     }
 
-    async fn session(&self, role: Option<&Role>, region: &str) -> AwsResult<Arc<Client>> {
+    async fn client(&self, role: Option<&Role>, region: &str) -> AwsResult<Arc<Client>> {
         let open = async {
             let caller = self.caller().await?;
             let Some(role) = role else {
@@ -130,7 +130,7 @@ impl Aws {
             let account = role.arn.split(':').nth(4).unwrap_or_default();
             Ok(Arc::new(Client::new(&keys, account, region)))
         };
-        self.0.sessions.get((role.cloned(), region.into()), open).await
+        self.0.clients.get((role.cloned(), region.into()), open).await
     }
 
     fn warn_of_fallback(&self, target: &Target, refused: Option<(&Role, Failure)>, instead: &str) {

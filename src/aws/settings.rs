@@ -97,7 +97,7 @@ impl Config {
     }
 }
 
-/// cdk's test, which spares every other machine the wait for a metadata service.
+/// Whether this looks like EC2, by cdk's test. Other machines need not wait for instance metadata.
 pub fn is_ec2_instance() -> bool {
     let starts = |path: &str, prefix: &str| {
         std::fs::read_to_string(path).is_ok_and(|text| text.to_lowercase().starts_with(prefix))

@@ -21,8 +21,8 @@ pub fn batches(names: impl IntoIterator<Item = String>) -> Vec<Vec<String>> {
 }
 
 /// One answer for each name of a batch, in order.
-pub async fn parameters(session: &Client, names: &[String]) -> Vec<Found> {
-    let answers = match ask(session, names).await {
+pub async fn parameters(client: &Client, names: &[String]) -> Vec<Found> {
+    let answers = match ask(client, names).await {
         Ok(answers) => answers,
         // One forbidden or malformed name fails its whole batch.
         Err(failure)
@@ -37,23 +37,23 @@ pub async fn parameters(session: &Client, names: &[String]) -> Vec<Found> {
         async move {
             match answer {
                 Some(found) => Ok(found),
-                None => parameter(session, &name).await,
+                None => parameter(client, &name).await,
             }
         }
     };
     join_all(names.iter().zip(answers).map(settle).collect::<Vec<_>>()).await
 }
 
-pub async fn parameter(session: &Client, name: &str) -> Found {
-    let answer = ask(session, &[name.into()]).await?.pop().flatten();
+pub async fn parameter(client: &Client, name: &str) -> Found {
+    let answer = ask(client, &[name.into()]).await?.pop().flatten();
     answer.ok_or_else(|| Failure::new(ACTION, name, None, "the answer left it out"))
 }
 
 /// The outer `None` is a name that the answer neither holds nor calls invalid.
-async fn ask(session: &Client, names: &[String]) -> AwsResult<Vec<Option<Option<SsmParameter>>>> {
+async fn ask(client: &Client, names: &[String]) -> AwsResult<Vec<Option<Option<SsmParameter>>>> {
     let request =
-        session.ssm().get_parameters().set_names(Some(names.into())).with_decryption(false);
-    let answer = session.call(ACTION, &names.join(", "), || request.clone().send()).await?;
+        client.ssm().get_parameters().set_names(Some(names.into())).with_decryption(false);
+    let answer = client.call(ACTION, &names.join(", "), || request.clone().send()).await?;
     let find = |name: &String| {
         let mut held = answer.parameters().iter();
         match held.find(|found| names.len() == 1 || found.name() == Some(name)) {
@@ -70,11 +70,11 @@ async fn ask(session: &Client, names: &[String]) -> AwsResult<Vec<Option<Option<
 }
 
 /// Oldest first. Empty for a parameter that does not exist.
-pub async fn history(session: &Client, name: &str) -> AwsResult<Vec<SsmParameter>> {
+pub async fn history(client: &Client, name: &str) -> AwsResult<Vec<SsmParameter>> {
     let name = without_selector(name);
     let request =
-        session.ssm().get_parameter_history().name(name).with_decryption(false).max_results(50);
-    let pages = match pages!(session, "ssm:GetParameterHistory", name, request).await {
+        client.ssm().get_parameter_history().name(name).with_decryption(false).max_results(50);
+    let pages = match pages!(client, "ssm:GetParameterHistory", name, request).await {
         Err(failure) if failure.is("ParameterNotFound") => Vec::new(),
         other => other?,
     };

@@ -14,9 +14,9 @@ use crate::template::Template;
 
 /// Always asks by name. The listing of a whole region may leave out termination protection, and
 /// would save no time: each stack's template costs a call at the same rate.
-pub async fn stack(session: &Client, name: &str) -> AwsResult<Option<DeployedStack>> {
-    let request = session.cloudformation().describe_stacks().stack_name(name);
-    let answer = pages!(session, "cloudformation:DescribeStacks", name, request).await;
+pub async fn stack(client: &Client, name: &str) -> AwsResult<Option<DeployedStack>> {
+    let request = client.cloudformation().describe_stacks().stack_name(name);
+    let answer = pages!(client, "cloudformation:DescribeStacks", name, request).await;
     let Some(pages) = if_present(answer)? else { return Ok(None) };
     let stack = pages.iter().flat_map(|page| page.stacks()).find(|stack| stack.stack_id.is_some());
     let stack = stack.ok_or_else(|| {
@@ -42,7 +42,7 @@ fn deployed(stack: &Stack) -> DeployedStack {
             .collect(),
         tags: (stack.tags().iter())
             .filter_map(|tag| pair(tag.key(), tag.value()))
-            // AWS's own, which no deploy can set or remove.
+            // Tags that start with `aws:` are AWS's own, and no deploy can set or remove them.
             .filter(|(key, _)| !key.starts_with("aws:"))
             .collect(),
         notification_arns: stack.notification_arns().to_vec(),
@@ -71,20 +71,20 @@ fn pair(key: Option<&str>, value: Option<&str>) -> Option<(String, String)> {
 
 /// The stack's template, or that of one of its change sets.
 pub async fn template(
-    session: &Client,
+    client: &Client,
     stack: &str,
     change_set: Option<&str>,
     stage: Stage,
 ) -> AwsResult<Template> {
     const ACTION: &str = "cloudformation:GetTemplate";
-    let request = (session.cloudformation().get_template())
+    let request = (client.cloudformation().get_template())
         .stack_name(stack)
         .set_change_set_name(change_set.map(Into::into))
         .template_stage(match stage {
             Stage::Original => TemplateStage::Original,
             Stage::Processed => TemplateStage::Processed,
         });
-    let answer = session.call(ACTION, stack, || request.clone().send()).await?;
+    let answer = client.call(ACTION, stack, || request.clone().send()).await?;
     // Taken for an empty template, a missing one would hide every deletion and replacement.
     let body = answer.template_body.filter(|body| !body.trim().is_empty());
     let body =
@@ -94,18 +94,18 @@ pub async fn template(
 }
 
 /// Logical id to physical id.
-pub async fn resources(session: &Client, stack: &str) -> AwsResult<HashMap<String, String>> {
-    let ids = summaries(session, stack).await?.into_iter();
+pub async fn resources(client: &Client, stack: &str) -> AwsResult<HashMap<String, String>> {
+    let ids = summaries(client, stack).await?.into_iter();
     Ok(ids.filter_map(|found| found.logical_resource_id.zip(found.physical_resource_id)).collect())
 }
 
 /// A stack whose outputs another reads, with the age of those that cdk generated.
-pub async fn producer(session: &Client, name: &str) -> AwsResult<Option<DeployedStack>> {
-    let Some(mut found) = stack(session, name).await? else { return Ok(None) };
+pub async fn producer(client: &Client, name: &str) -> AwsResult<Option<DeployedStack>> {
+    let Some(mut found) = stack(client, name).await? else { return Ok(None) };
     if found.outputs.keys().any(|output| output_age::is_generated(output)) {
         let read = tokio::try_join!(
-            template(session, &found.arn, None, Stage::Processed),
-            summaries(session, &found.arn)
+            template(client, &found.arn, None, Stage::Processed),
+            summaries(client, &found.arn)
         );
         // Without the ages, each output counts as new as the stack's last update.
         if let Ok((template, resources)) = read {
@@ -119,11 +119,11 @@ pub async fn producer(session: &Client, name: &str) -> AwsResult<Option<Deployed
 }
 
 async fn summaries(
-    session: &Client,
+    client: &Client,
     stack: &str,
 ) -> AwsResult<Vec<aws_sdk_cloudformation::types::StackResourceSummary>> {
-    let request = session.cloudformation().list_stack_resources().stack_name(stack);
-    let pages = pages!(session, "cloudformation:ListStackResources", stack, request).await?;
+    let request = client.cloudformation().list_stack_resources().stack_name(stack);
+    let pages = pages!(client, "cloudformation:ListStackResources", stack, request).await?;
     let resources = pages.into_iter().flat_map(|page| page.stack_resource_summaries).flatten();
     // A failed or rolled-back stack still lists what was deleted again.
     Ok(resources
@@ -131,19 +131,19 @@ async fn summaries(
         .collect())
 }
 
-pub async fn policy(session: &Client, stack: &str) -> AwsResult<Option<serde_json::Value>> {
-    let request = session.cloudformation().get_stack_policy().stack_name(stack);
+pub async fn policy(client: &Client, stack: &str) -> AwsResult<Option<serde_json::Value>> {
+    let request = client.cloudformation().get_stack_policy().stack_name(stack);
     let answer =
-        session.call("cloudformation:GetStackPolicy", stack, || request.clone().send()).await?;
+        client.call("cloudformation:GetStackPolicy", stack, || request.clone().send()).await?;
     let body = answer.stack_policy_body.filter(|body| !body.trim().is_empty());
     body.map(|body| serde_json::from_str(&body)).transpose().map_err(|cause| {
         Error::new(format!("cannot read the stack policy of {stack}: {cause}")).into()
     })
 }
 
-pub async fn exports(session: &Client) -> AwsResult<HashMap<String, String>> {
-    let request = session.cloudformation().list_exports();
-    let pages = pages!(session, "cloudformation:ListExports", &session.account, request).await?;
+pub async fn exports(client: &Client) -> AwsResult<HashMap<String, String>> {
+    let request = client.cloudformation().list_exports();
+    let pages = pages!(client, "cloudformation:ListExports", &client.account, request).await?;
     let exports = pages
         .into_iter()
         .flat_map(|page| page.exports)
@@ -152,17 +152,17 @@ pub async fn exports(session: &Client) -> AwsResult<HashMap<String, String>> {
     Ok(exports.collect())
 }
 
-pub async fn importers(session: &Client, export: &str) -> AwsResult<Vec<String>> {
-    let request = session.cloudformation().list_imports().export_name(export);
-    match pages!(session, "cloudformation:ListImports", export, request).await {
+pub async fn importers(client: &Client, export: &str) -> AwsResult<Vec<String>> {
+    let request = client.cloudformation().list_imports().export_name(export);
+    match pages!(client, "cloudformation:ListImports", export, request).await {
         Err(failure) if failure.says("not imported by any stack") => Ok(Vec::new()),
         answer => Ok(answer?.into_iter().flat_map(|page| page.imports).flatten().collect()),
     }
 }
 
-pub async fn set_protection(session: &Client, stack: &str, is_on: bool) -> AwsResult<()> {
-    let request = session.cloudformation().update_termination_protection().stack_name(stack);
+pub async fn set_protection(client: &Client, stack: &str, is_on: bool) -> AwsResult<()> {
+    let request = client.cloudformation().update_termination_protection().stack_name(stack);
     let request = request.enable_termination_protection(is_on);
     let send = || request.clone().send();
-    session.call("cloudformation:UpdateTerminationProtection", stack, send).await.map(drop)
+    client.call("cloudformation:UpdateTerminationProtection", stack, send).await.map(drop)
 }

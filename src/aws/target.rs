@@ -87,8 +87,8 @@ impl Aws {
     pub async fn check_bootstrap(&self, target: &Target) -> Result<()> {
         let Some(name) = &target.bootstrap_parameter else { return Ok(()) };
         let check = async {
-            let session = self.reader(target).await?;
-            if !matches!(ssm::parameter(&session, name).await, Ok(None)) {
+            let client = self.reader(target).await?;
+            if !matches!(ssm::parameter(&client, name).await, Ok(None)) {
                 return Ok(());
             }
             let env = target.env.name();

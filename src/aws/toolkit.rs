@@ -7,11 +7,11 @@ pub fn stack_name(configured: Option<&str>) -> &str {
     configured.unwrap_or("CDKToolkit")
 }
 
-/// `need` says what wants the bucket, for the error if there is none.
-pub fn bucket(toolkit: Option<DeployedStack>, env: &Env, need: &str) -> Result<String> {
+/// `who_needs` starts the error if there is no bucket: "the template of Orders needs".
+pub fn bucket(toolkit: Option<DeployedStack>, env: &Env, who_needs: &str) -> Result<String> {
     toolkit.and_then(|mut toolkit| toolkit.outputs.remove("BucketName")).ok_or_else(|| {
         let env = env.name();
-        Error::new(format!("{need} a staging bucket, and {env} has none"))
+        Error::new(format!("{who_needs} a staging bucket, and {env} has none"))
             .hint(format!("run `cdk bootstrap {env}`"))
     })
 }

@@ -65,8 +65,8 @@ impl Publisher<'_> {
 
     /// For a large template whose synthesizer does not publish it.
     async fn upload_to_toolkit_bucket(&self, stack: &StackArtifact, text: &str) -> Result<String> {
-        let need = format!("the template of {} needs", stack.id);
-        let bucket = super::toolkit::bucket(self.toolkit().await?, &self.target.env, &need)?;
+        let who_needs = format!("the template of {} needs", stack.id);
+        let bucket = super::toolkit::bucket(self.toolkit().await?, &self.target.env, &who_needs)?;
         let key = format!("cdk/{}/{}.json", stack.name, hex::encode(Sha256::digest(text)));
         let url = format!("s3://{bucket}/{key}");
         let file = stack.template_file.clone();
@@ -78,7 +78,8 @@ impl Publisher<'_> {
         stacks::stack(&*self.aws.reader(self.target).await?, self.toolkit_stack).await
     }
 
-    /// S3 as CloudFormation reaches it, which is not by the caller's `AWS_ENDPOINT_URL_S3`.
+    /// The S3 endpoint for a template's URL. CloudFormation reads that URL, so the caller's
+    /// `AWS_ENDPOINT_URL_S3` does not apply.
     async fn s3_origin(&self) -> Result<String> {
         let settings = self.aws.settings();
         let chosen = settings.variable(&["AWS_ENDPOINT_URL_S3_FOR_CLOUDFORMATION"]).map(Into::into);
@@ -94,15 +95,15 @@ impl Publisher<'_> {
         let upload = async {
             let role = asset.role.as_ref().map(|role| self.target.fill_role(role));
             let region = self.target.fill(asset.region.as_ref().unwrap_or(&self.target.env.region));
-            let session = self.aws.publisher(self.target, role.as_ref(), &region).await?;
+            let client = self.aws.publisher(self.target, role.as_ref(), &region).await?;
             let (owner, present, encryption) = tokio::join!(
-                uploads.owners.get(bucket.clone(), self.check_owner(&session, &bucket)),
-                is_present(&session, &bucket, &key),
-                uploads.encryptions.get(bucket.clone(), encryption(&session, &bucket)),
+                uploads.owners.get(bucket.clone(), self.check_owner(&client, &bucket)),
+                is_present(&client, &bucket, &key),
+                uploads.encryptions.get(bucket.clone(), encryption(&client, &bucket)),
             );
             owner?;
             if !present? {
-                put(&session, &bucket, &key, read(&asset.file)?, encryption).await?;
+                put(&client, &bucket, &key, read(&asset.file)?, encryption).await?;
             }
             Ok(())
         };
@@ -110,11 +111,11 @@ impl Publisher<'_> {
     }
 
     /// Bucket names are predictable, so a deleted staging bucket can turn up in a stranger's hands.
-    async fn check_owner(&self, session: &Client, bucket: &str) -> Result<()> {
+    async fn check_owner(&self, client: &Client, bucket: &str) -> Result<()> {
         let env = self.target.env.name();
-        match locate(session, bucket, Some(&session.account)).await {
+        match locate(client, bucket, Some(&client.account)).await {
             Ok(()) => return Ok(()),
-            Err(failure) if failure.is_denied() => locate(session, bucket, None).await?,
+            Err(failure) if failure.is_denied() => locate(client, bucket, None).await?,
             Err(failure) if failure.is("NoSuchBucket") => {
                 return Err(Error::new(format!("the staging bucket {bucket} does not exist"))
                     .hint(format!("run `cdk bootstrap {env}`")));
@@ -122,7 +123,7 @@ impl Publisher<'_> {
             Err(failure) => return Err(failure.into()),
         }
         if self.toolkit().await?.is_some_and(|toolkit| expects_own_bucket(&toolkit)) {
-            let account = &session.account;
+            let account = &client.account;
             return Err(Error::new(format!(
                 "the staging bucket {bucket} is not in account {account}"
             ))
@@ -151,28 +152,28 @@ async fn regional_s3(region: &str, fips: bool) -> Result<String> {
     Ok(endpoint.url().into())
 }
 
-async fn locate(session: &Client, bucket: &str, owner: Option<&str>) -> AwsResult<()> {
-    let request = session
+async fn locate(client: &Client, bucket: &str, owner: Option<&str>) -> AwsResult<()> {
+    let request = client
         .s3()
         .get_bucket_location()
         .bucket(bucket)
         .set_expected_bucket_owner(owner.map(Into::into));
-    session.call("s3:GetBucketLocation", bucket, || request.clone().send()).await.map(drop)
+    client.call("s3:GetBucketLocation", bucket, || request.clone().send()).await.map(drop)
 }
 
 /// Lists the key, since asking for a missing object can make S3 remember that it is missing.
-async fn is_present(session: &Client, bucket: &str, key: &str) -> AwsResult<bool> {
-    let request = session.s3().list_objects_v2().bucket(bucket).prefix(key).max_keys(1);
-    let answer = session.call("s3:ListBucket", bucket, || request.clone().send()).await?;
+async fn is_present(client: &Client, bucket: &str, key: &str) -> AwsResult<bool> {
+    let request = client.s3().list_objects_v2().bucket(bucket).prefix(key).max_keys(1);
+    let answer = client.call("s3:ListBucket", bucket, || request.clone().send()).await?;
     let mut objects = answer.contents().iter();
     Ok(objects.any(|object| object.key() == Some(key) && object.size > Some(EMPTY_OBJECT_BYTES)))
 }
 
 /// Some organizations refuse an upload that does not repeat the bucket's own encryption.
-async fn encryption(session: &Client, bucket: &str) -> Option<ServerSideEncryptionByDefault> {
-    let request = session.s3().get_bucket_encryption().bucket(bucket);
+async fn encryption(client: &Client, bucket: &str) -> Option<ServerSideEncryptionByDefault> {
+    let request = client.s3().get_bucket_encryption().bucket(bucket);
     let answer =
-        session.call("s3:GetEncryptionConfiguration", bucket, || request.clone().send()).await;
+        client.call("s3:GetEncryptionConfiguration", bucket, || request.clone().send()).await;
     let rule = answer.ok()?.server_side_encryption_configuration?.rules.into_iter().next()?;
     rule.apply_server_side_encryption_by_default.filter(|default| {
         matches!(default.sse_algorithm, ServerSideEncryption::Aes256 | ServerSideEncryption::AwsKms)
@@ -180,7 +181,7 @@ async fn encryption(session: &Client, bucket: &str) -> Option<ServerSideEncrypti
 }
 
 async fn put(
-    session: &Client,
+    client: &Client,
     bucket: &str,
     key: &str,
     bytes: Vec<u8>,
@@ -188,7 +189,7 @@ async fn put(
 ) -> AwsResult<()> {
     let checksum = BASE64_STANDARD.encode(Sha256::digest(&bytes));
     let send = || {
-        (session.s3().put_object().bucket(bucket).key(key))
+        (client.s3().put_object().bucket(bucket).key(key))
             .body(bytes.clone().into())
             .content_type("application/json")
             .checksum_sha256(&checksum)
@@ -196,7 +197,7 @@ async fn put(
             .set_ssekms_key_id(encryption.as_ref().and_then(|e| e.kms_master_key_id.clone()))
             .send()
     };
-    session.call("s3:PutObject", &format!("s3://{bucket}/{key}"), send).await.map(drop)
+    client.call("s3:PutObject", &format!("s3://{bucket}/{key}"), send).await.map(drop)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

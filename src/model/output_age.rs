@@ -1,6 +1,7 @@
 //! Dates the outputs that cdk generates for weak references, by the resources that they come from.
 //!
-//! Such an output is named after its expression, so under one name it has never been edited.
+//! Such an output is named after its expression (`PublishOutputRefQueue...`), so its value changes
+//! only when that resource does.
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -7,7 +7,7 @@ use crate::value::Value;
 /// A removal follows the deployed template's `DeletionPolicy`: the new one has none for it.
 pub fn of_removal(old: &Resource) -> PolicyAction {
     let default =
-        Value::text(resources::default_deletion_policy(&old.resource_type, &old.properties));
+        Value::text(resources::of(&old.resource_type).default_deletion_policy(&old.properties));
     under(old, if old.deletion_policy.is_absent() { &default } else { &old.deletion_policy })
 }
 
@@ -19,7 +19,7 @@ pub fn of_replacement(old: &Resource, new: &Resource) -> PolicyAction {
 pub fn under(resource: &Resource, policy: &Value) -> PolicyAction {
     match policy.as_text() {
         Some("Retain" | "RetainExceptOnCreate") => PolicyAction::Retained,
-        Some("Snapshot") if resources::can_snapshot(&resource.resource_type) => {
+        Some("Snapshot") if resources::of(&resource.resource_type).can_snapshot => {
             PolicyAction::Snapshotted
         }
         _ => PolicyAction::Deleted,

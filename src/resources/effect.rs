@@ -1,4 +1,4 @@
-//! What one edit does to its resource: our rule for the path if there is one, else the table's flag.
+//! What one edit does to its resource: by our rule for the path, or else by the table's flag.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -67,7 +67,7 @@ pub fn effect(resource_type: &str, edit: &Edit) -> Effect {
         .map(|path| (path, always))
         .chain(conditional.map(|path| (path, fallback)))
         .chain(ruled.iter().copied())
-        .filter_map(|(path, rule)| judge(edit, path, rule))
+        .filter_map(|(path, rule)| apply_rule(edit, path, rule))
         .max()
         .unwrap_or_default()
 }
@@ -88,7 +88,7 @@ pub fn has_rule(resource_type: &str, keys: &[&str]) -> bool {
 }
 
 /// The rule's answer, if the edit reaches its path.
-fn judge(edit: &Edit, path: &str, rule: Rule) -> Option<Effect> {
+fn apply_rule(edit: &Edit, path: &str, rule: Rule) -> Option<Effect> {
     let path: Vec<_> = path.split('.').collect();
     if !path.iter().zip(edit.keys).all(|(wanted, key)| wanted == key || *wanted == "*") {
         return None;

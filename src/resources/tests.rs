@@ -4,7 +4,11 @@ use super::Impact::{InPlace, MayReplace, Replaces};
 use super::*;
 use crate::value::{UnknownKind, Value};
 
-fn judge(resource_type: &str, path: &str, old: &Value, new: &Value, policy: &Json) -> Effect {
+fn is_stateful(resource_type: &str) -> bool {
+    of(resource_type).holds_data(Value::absent())
+}
+
+fn effect_at(resource_type: &str, path: &str, old: &Value, new: &Value, policy: &Json) -> Effect {
     let keys: Vec<_> = path.split('.').collect();
     let at = |value: &Value| keys.iter().fold(value, |value, key| value.get(key)).clone();
     let edit = Edit {
@@ -21,7 +25,7 @@ fn judge(resource_type: &str, path: &str, old: &Value, new: &Value, policy: &Jso
 /// The effect of one top-level property going from `before` to `after`.
 fn change(short_type: &str, property: &str, before: Json, after: Json, policy: &Json) -> Effect {
     let [old, new] = [before, after].map(|value| Value::literal(&json!({ property: value })));
-    judge(&format!("AWS::{short_type}"), property, &old, &new, policy)
+    effect_at(&format!("AWS::{short_type}"), property, &old, &new, policy)
 }
 
 #[test]
@@ -70,12 +74,12 @@ fn the_longest_name_that_covers_a_type_counts() {
 #[test]
 fn types_are_known_unless_something_else_expands_them() {
     for known in ["AWS::SQS::Queue", "Custom::Thing", "AWS::CDK::Metadata", "Alexa::ASK::Skill"] {
-        assert!(is_known(known), "{known}");
+        assert!(of(known).is_known, "{known}");
     }
     for unknown in ["AWS::Serverless::Function", "My::S3::Bucket::MODULE", "AWS::SQS", ""] {
-        assert!(!is_known(unknown), "{unknown}");
+        assert!(!of(unknown).is_known, "{unknown}");
     }
-    assert!(is_taggable("AWS::SQS::Queue") && !is_taggable("AWS::SQS::QueuePolicy"));
+    assert!(of("AWS::SQS::Queue").is_taggable && !of("AWS::SQS::QueuePolicy").is_taggable);
 }
 
 #[test]
@@ -84,10 +88,10 @@ fn data_is_where_it_really_lives() {
     assert!(!is_stateful("AWS::CloudFormation::Stack") && !is_stateful("AWS::SNS::Topic"));
     let (instance, alone) = ("AWS::RDS::DBInstance", Value::absent());
     let member = &Value::literal(&json!({"DBClusterIdentifier": "orders"}));
-    assert!(holds_data(instance, alone) && !holds_data(instance, member));
-    assert_eq!(default_deletion_policy(instance, alone), "Snapshot");
-    assert_eq!(default_deletion_policy(instance, member), "Delete");
-    assert!(can_snapshot(instance) && !can_snapshot("AWS::DynamoDB::Table"));
+    assert!(of(instance).holds_data(alone) && !of(instance).holds_data(member));
+    assert_eq!(of(instance).default_deletion_policy(alone), "Snapshot");
+    assert_eq!(of(instance).default_deletion_policy(member), "Delete");
+    assert!(of(instance).can_snapshot && !of("AWS::DynamoDB::Table").can_snapshot);
 }
 
 #[test]
@@ -166,7 +170,7 @@ fn a_flag_reaches_edits_above_and_below_it() {
     };
     let old = config(Value::text("HTTP"), "80");
     let impact =
-        |path, new| judge("AWS::Route53::HealthCheck", path, &old, &new, &Json::Null).impact;
+        |path, new| effect_at("AWS::Route53::HealthCheck", path, &old, &new, &Json::Null).impact;
     let unknown = Value::unknown("kind", "Kind", UnknownKind::Opaque);
     assert_eq!(impact("HealthCheckConfig", config(Value::text("HTTP"), "81")), InPlace);
     assert_eq!(impact("HealthCheckConfig", config(Value::text("TCP"), "80")), Replaces);
@@ -184,8 +188,9 @@ fn a_table_is_replaced_for_the_type_of_its_key_but_not_for_a_new_attribute() {
         Value::literal(&json!({"KeySchema": keys, "AttributeDefinitions": definitions}))
     };
     let old = table(&[("id", "S")]);
-    let impact =
-        |new| judge("AWS::DynamoDB::Table", "AttributeDefinitions", &old, &new, &Json::Null).impact;
+    let impact = |new| {
+        effect_at("AWS::DynamoDB::Table", "AttributeDefinitions", &old, &new, &Json::Null).impact
+    };
     assert_eq!(impact(table(&[("day", "N"), ("id", "S")])), InPlace);
     assert_eq!(impact(table(&[("id", "N")])), Replaces);
 }
@@ -238,6 +243,6 @@ fn an_identity_is_a_unique_name_with_its_scope() {
         ("AWS::RDS::DBInstance", "DBInstanceIdentifier"),
         ("AWS::SSM::Parameter", "Name"),
     ] {
-        assert_eq!(name_property(resource_type), Some(name));
+        assert_eq!(of(resource_type).name_property, Some(name));
     }
 }

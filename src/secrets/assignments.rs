@@ -1,4 +1,4 @@
-//! What a script, a command or a configuration file gives to something with a secret's name.
+//! Finds values assigned to a secret's name in a script, a command or a configuration file.
 
 use super::is_arn;
 use super::names::sounds_secret;

@@ -1,4 +1,4 @@
-//! Measures masking from both sides, by planning each value of a corpus in its place.
+//! Counts the secrets that show and the harmless values that hide, by planning each of a corpus.
 
 use serde_json::{Value as Json, json};
 
@@ -10,7 +10,7 @@ use crate::value::mask::MASK;
 /// A secret shows if so many of its characters do in a row.
 const TELLING_RUN: usize = 6;
 
-/// Of each kind of value: how many there are, and those that came out wrong.
+/// For each kind of value: how many there are, and those that came out wrong.
 #[derive(Default)]
 struct Tally {
     secrets: (usize, Vec<String>),
@@ -18,9 +18,9 @@ struct Tally {
     plain: (usize, Vec<String>),
 }
 
-fn resource(place: &str, name: &str, value: &str) -> Json {
+fn resource(site: &str, name: &str, value: &str) -> Json {
     let pairs = json!([{"Name": name, "Value": value}]);
-    let (kind, properties) = match place {
+    let (kind, properties) = match site {
         "lambda" => ("AWS::Lambda::Function", json!({"Environment": {"Variables": {name: value}}})),
         "ecs" => {
             ("AWS::ECS::TaskDefinition", json!({"ContainerDefinitions": [{"Environment": pairs}]}))
@@ -44,21 +44,21 @@ fn resource(place: &str, name: &str, value: &str) -> Json {
         "endpoint" => ("AWS::SNS::Subscription", json!({"Endpoint": value})),
         "ssm" | "parameter" => ("AWS::SNS::Topic", json!({"DisplayName": {"Ref": "In"}})),
         "property" => ("AWS::SNS::Topic", json!({name: value})),
-        _ => panic!("no such place: {place}"),
+        _ => panic!("no such site: {site}"),
     };
     json!({"Type": kind, "Properties": properties})
 }
 
 /// Every report of a deploy that adds the value.
-fn reports(place: &str, name: &str, value: &str) -> String {
-    let mut new = json!({"Resources": {"It": resource(place, name, value)}});
+fn reports(site: &str, name: &str, value: &str) -> String {
+    let mut new = json!({"Resources": {"It": resource(site, name, value)}});
     let mut world = World::default();
     world.deploy("App", json!({"Resources": {"It": {"Type": new["Resources"]["It"]["Type"]}}}));
-    if place == "ssm" {
+    if site == "ssm" {
         world.put_ssm(name, Some(value));
         new["Parameters"] =
             json!({"In": {"Type": "AWS::SSM::Parameter::Value<String>", "Default": name}});
-    } else if place == "parameter" {
+    } else if site == "parameter" {
         new["Parameters"] = json!({name: {"Type": "String", "Default": value}});
         new["Resources"]["It"]["Properties"]["DisplayName"]["Ref"] = name.into();
     }
@@ -77,10 +77,10 @@ fn measure(corpus: &str) -> Tally {
     let mut tally = Tally::default();
     for line in corpus.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let case = line.replace('¦', "").replace('⏎', "\n");
-        let [place, name, value] = case.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+        let [site, name, value] = case.splitn(3, ' ').collect::<Vec<_>>()[..] else {
             panic!("{line}")
         };
-        let shown = reports(place, name, &value.replace(['«', '»', '‹', '›'], ""));
+        let shown = reports(site, name, &value.replace(['«', '»', '‹', '›'], ""));
         let (count, wrong) = match value {
             _ if value.contains('«') => &mut tally.secrets,
             _ if value.contains('‹') => &mut tally.disguised,
@@ -88,7 +88,7 @@ fn measure(corpus: &str) -> Tally {
         };
         let is_wrong = match value.split(['«', '»', '‹', '›']).nth(1) {
             Some(secret) => {
-                let around = reports(place, name, &value.replace(secret, ""));
+                let around = reports(site, name, &value.replace(secret, ""));
                 let runs = secret.as_bytes().windows(TELLING_RUN.min(secret.len()));
                 runs.filter_map(|run| str::from_utf8(run).ok())
                     .any(|run| shown.contains(run) && !around.contains(run))

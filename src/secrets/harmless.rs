@@ -45,27 +45,27 @@ const ASSET_HASH: usize = 64;
 /// The words to hide. `name` is the variable's, and `ids` are those of resources that exist.
 pub fn doubtful(text: &str, name: &str, ids: &HashSet<String>) -> Spans {
     let is_separator = |c: char| c.is_whitespace() || "\"'`".contains(c);
-    // A whole value has no syntax that would explain its punctuation.
+    // Punctuation is syntax in a script, but in a value of one word it suggests a password.
     let is_alone = !text.contains(is_separator);
-    let mut judge = Judge { ids, is_alone, found: Vec::new() };
+    let mut scanner = Scanner { ids, is_alone, found: Vec::new() };
     let mut name = name;
     for word in text.split(is_separator).filter(|word| !word.is_empty()) {
-        judge.word(
+        scanner.word(
             if is_alone { word } else { word.trim_matches(|c| "()[]{},;\\".contains(c)) },
             name,
         );
         name = word.strip_suffix(':').or(word.strip_prefix("--")).unwrap_or_default();
     }
-    judge.found.into_iter().map(|word| span_of(text, word)).collect()
+    scanner.found.into_iter().map(|word| span_of(text, word)).collect()
 }
 
-struct Judge<'a, 't> {
+struct Scanner<'a, 't> {
     ids: &'a HashSet<String>,
     is_alone: bool,
     found: Vec<&'t str>,
 }
 
-impl<'t> Judge<'_, 't> {
+impl<'t> Scanner<'_, 't> {
     fn word(&mut self, mut word: &'t str, name: &str) {
         let mut name = name;
         let is_name = |key: &str| !key.contains("://") && is_plain_name(key);

@@ -3,7 +3,7 @@
 const SECRET_WORDS: &[&str] =
     &["password", "passwd", "passphrase", "secret", "token", "credential", "apikey", "privatekey"];
 
-/// These say so only as a name's last word: `DB_PASS`, but not `PassRole`.
+/// These mark a secret only as a name's last word: `DB_PASS`, but not `PassRole`.
 const SECRET_ENDINGS: &[&str] = &[
     "pass",
     "pwd",
@@ -96,7 +96,7 @@ pub fn names_an_identifier(name: &str) -> bool {
 }
 
 pub fn sounds_secret(name: &str) -> bool {
-    // The SSM name that it stands for decides.
+    // For such a parameter, the SSM name that it stands for decides.
     if is_ssm_alias(name) {
         return false;
     }

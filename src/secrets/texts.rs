@@ -57,7 +57,7 @@ impl Texts {
     }
 }
 
-/// A secret, its lines, and what JSON, a URL and Base64 make of it, less what is an everyday text.
+/// A secret, its lines, and their JSON, URL and Base64 encodings, except for everyday texts.
 pub fn spellings(text: &str) -> Vec<String> {
     let lines = text.lines().map(str::trim).filter(|line| !line.starts_with("-----"));
     let mut all: Vec<_> = lines.chain([text]).map(str::to_owned).collect();

@@ -15,7 +15,7 @@ use crate::value::compare::{Comparison, compare};
 use crate::value::functions::{self, derived, derived_as};
 use crate::value::{Kind, UnknownKind, Value};
 
-/// Counts conditions that name other conditions too.
+/// How deep expressions may nest, counting conditions that name other conditions.
 const DEEPEST_EVALUATION: usize = 256;
 /// All that a stack and its nested stacks may produce, on both sides, in [`Value::weight`].
 const LARGEST_EVALUATION: usize = 256 << 20;
@@ -46,7 +46,7 @@ pub struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    /// `produced` is shared by all the templates of a stack, which could each stay under a limit.
+    /// `produced` counts for all templates of a stack, so that nesting cannot multiply the limit.
     pub fn new(template: &'a Template, produced: &'a Cell<usize>) -> Self {
         Self {
             template,
@@ -57,7 +57,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// The conditions that were evaluated, or the cycle or limit that makes every value void.
+    /// The conditions that were evaluated, or the cycle or limit that invalidates every value.
     pub fn finish(self) -> Result<HashMap<String, Value>> {
         let conditions = self
             .conditions
@@ -93,7 +93,7 @@ impl<'a> Evaluator<'a> {
             Some(expression) => self.truth(expression, scope),
             None => derived("Condition", &[&Value::text(name)]),
         };
-        // Which branch is taken shows anyway, so a secret does not hide all that it switches.
+        // A condition on a secret is not sensitive: the plan shows which branch is taken anyway.
         value.sensitive = false;
         if scope
             .earlier_condition(name)
@@ -207,7 +207,8 @@ impl<'a> Evaluator<'a> {
         functions::concat(&parts.iter().collect::<Vec<_>>()).built_from(&[&source])
     }
 
-    /// Goes by the expression, which has the key order and the numbers that a value has lost.
+    /// `Fn::ToJsonString`. It reads the expression, since a value has lost key order and number
+    /// types.
     fn json_text(&self, expression: &Json, scope: &dyn Scope) -> Value {
         let inner = |expression| self.deeper(|| self.json_text(expression, scope));
         match expression {
@@ -262,7 +263,8 @@ impl<'a> Evaluator<'a> {
         if !self.failed() {
             self.spend(value.weight());
         }
-        // Each resource or nested stack can wrap what the one before it gave.
+        // A value can be deeper than its expression, since each resource can wrap the previous
+        // one's.
         if !self.failed() && value.height() > DEEPEST_EVALUATION {
             self.fail(format!(
                 "its values nest deeper than the limit of {DEEPEST_EVALUATION} levels"
@@ -304,7 +306,7 @@ fn attribute(resource: &Value, name: &Value, scope: &dyn Scope) -> Value {
 }
 
 fn equals(left: &Value, right: &Value) -> Value {
-    // Either side may be the one that GetTemplate mangled.
+    // GetTemplate returns `é` as `?`, and either side may come from it.
     match compare(left, right).min(compare(right, left)) {
         Comparison::Equal | Comparison::EqualUnlessNonAscii => {
             Value::truth(true).built_from(&[left, right])

@@ -30,12 +30,12 @@ pub fn of(value: &Value) -> Value {
     text.built_from(&[value])
 }
 
-/// Of items that are JSON text already.
+/// A JSON list of items that are JSON text already.
 pub fn list(items: impl Iterator<Item = Value>) -> Value {
     enclosed("[", ",", items, "]")
 }
 
-/// Of fields that are JSON text already.
+/// A JSON object of fields that are JSON text already.
 pub fn map<'a>(fields: impl Iterator<Item = (&'a String, Value)>) -> Value {
     let member = |(key, field): (&String, Value)| {
         let key = Value::text(format!("{}:", Json::from(key.as_str())));

@@ -92,7 +92,7 @@ impl Template {
         self.root.values().flat_map(|section| calls(section, function)).collect()
     }
 
-    /// The same for two templates that differ only in key order or layout.
+    /// A hash that ignores key order and layout.
     pub fn digest(&self) -> &str {
         self.digest.get_or_init(|| {
             let mut hasher = Sha256::new();
@@ -165,7 +165,7 @@ fn hash(node: &Json, hasher: &mut Sha256) {
             hasher.update("]");
         }
         Json::Null => hasher.update("~"),
-        // YAML scalars are read as text, and CloudFormation makes no difference either.
+        // `5` hashes as `"5"`: YAML scalars are read as text, and CloudFormation treats both alike.
         Json::String(text) => hash_text(text, hasher),
         Json::Bool(_) | Json::Number(_) => hash_text(&node.to_string(), hasher),
     }

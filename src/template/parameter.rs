@@ -9,7 +9,7 @@ pub struct Parameter<'a> {
     pub name: &'a str,
     pub default: Option<String>,
     pub no_echo: bool,
-    /// Its value names an SSM parameter, which CloudFormation reads.
+    /// Whether its value names an SSM parameter, which CloudFormation reads.
     pub reads_ssm: bool,
     pub is_list: bool,
     /// cdk's check of the bootstrap version, which no resource reads.

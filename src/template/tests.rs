@@ -62,7 +62,7 @@ fn a_template_is_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn what_is_no_template_is_refused_with_its_place() {
+fn what_is_no_template_is_refused_with_its_position() {
     for (text, expected) in [
         ("", "a template is a JSON or YAML map"),
         ("{\"a\": [}", "invalid JSON: expected value at line 1 column 8"),

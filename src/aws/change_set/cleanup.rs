@@ -14,15 +14,15 @@ use crate::error::{Error, Result};
 use crate::model::state::DeployedStack;
 use crate::sys::clock::now;
 
-/// Someone may be waiting to leave. What outlasts this is swept by a later run.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// Short, because the user may have pressed Ctrl-C. A later run deletes what is left.
+const CLEANUP_TIMEOUT: Duration = Duration::from_secs(30);
 /// A stack and the change set that made it are stamped at nearly the same moment.
 const SAME_MOMENT_MILLIS: u64 = 5_000;
 
 #[derive(PartialEq)]
 enum End {
     Deleted,
-    /// It belongs to the stack's history now, though the stack's status may not say so yet.
+    /// Someone executed it, so it cannot be deleted. The stack's status may not show that yet.
     Executed,
 }
 
@@ -40,7 +40,7 @@ impl Aws {
         change_set_name: &str,
         created_stack: bool,
     ) -> Result<()> {
-        drop(self.turn_with(change_set_name).await);
+        drop(self.lock_creation(change_set_name).await);
         let deleted = self.delete_change_set(target, stack_name, change_set_name).await;
         let end = deleted.map_err(|failure| {
             Error::from(failure).context(left_behind(stack_name, change_set_name))
@@ -82,15 +82,15 @@ impl Aws {
     }
 
     async fn delete_change_set(&self, target: &Target, stack: &str, name: &str) -> AwsResult<End> {
-        let session = self.deployer(target).await?;
+        let client = self.deployer(target).await?;
         let request =
-            session.cloudformation().delete_change_set().stack_name(stack).change_set_name(name);
+            client.cloudformation().delete_change_set().stack_name(stack).change_set_name(name);
         let delete =
-            || session.call("cloudformation:DeleteChangeSet", stack, || request.clone().send());
+            || client.call("cloudformation:DeleteChangeSet", stack, || request.clone().send());
         let mut answer = delete().await;
         if answer.as_ref().is_err_and(|failure| failure.is("InvalidChangeSetStatus")) {
-            let address = Address { session: &session, stack: Some(stack), name };
-            match address.settled(self, PATIENCE).await? {
+            let address = Address { client: &client, stack: Some(stack), name };
+            match address.settled(self, CLEANUP_TIMEOUT).await? {
                 Some(page) if is_executed(page.execution_status()) => return Ok(End::Executed),
                 Some(page) if !is_leaving(page.status()) => answer = delete().await,
                 _ => return Ok(End::Deleted),
@@ -124,18 +124,19 @@ impl Aws {
             return Ok(());
         };
 
-        let session = self.deployer(target).await?;
-        let client = session.cloudformation();
+        let client = self.deployer(target).await?;
         // cdk protects a new stack as soon as it has prepared a change set for it.
         if stack.termination_protection == Some(true) {
-            stacks::set_protection(&session, &stack.arn, false).await?;
+            stacks::set_protection(&client, &stack.arn, false).await?;
         }
-        let request = client.delete_stack().stack_name(&stack.arn);
-        session.call("cloudformation:DeleteStack", name, || request.clone().send()).await?;
+        let request = client.cloudformation().delete_stack().stack_name(&stack.arn);
+        client.call("cloudformation:DeleteStack", name, || request.clone().send()).await?;
 
         // A deploy that follows at once would trip over a stack that is still being deleted.
         let started = Instant::now();
-        while started.elapsed() < PATIENCE && stacks::stack(&reader, &stack.arn).await?.is_some() {
+        while started.elapsed() < CLEANUP_TIMEOUT
+            && stacks::stack(&reader, &stack.arn).await?.is_some()
+        {
             tokio::time::sleep(pause(started.elapsed())).await;
         }
         Ok(())
@@ -152,10 +153,10 @@ fn is_leaving(status: Option<&ChangeSetStatus>) -> bool {
     matches!(status, Some(DeletePending | DeleteInProgress | DeleteComplete))
 }
 
-/// Takes a reading session, since older deploy roles may not list change sets.
-async fn list(session: &Client, stack: &str) -> AwsResult<Vec<ChangeSetSummary>> {
-    let request = session.cloudformation().list_change_sets().stack_name(stack);
-    let pages = if_present(pages!(session, "cloudformation:ListChangeSets", stack, request).await)?;
+/// Takes a client for reading, since older deploy roles may not list change sets.
+async fn list(client: &Client, stack: &str) -> AwsResult<Vec<ChangeSetSummary>> {
+    let request = client.cloudformation().list_change_sets().stack_name(stack);
+    let pages = if_present(pages!(client, "cloudformation:ListChangeSets", stack, request).await)?;
     let all = pages.into_iter().flatten().flat_map(|page| page.summaries).flatten();
     Ok(all.filter(|found| !is_leaving(found.status())).collect())
 }

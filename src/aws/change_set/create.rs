@@ -13,12 +13,13 @@ use crate::assembly::stack::StackArtifact;
 use crate::aws::upload::{Publisher, TemplateSource};
 use crate::aws::{Aws, Target, toolkit};
 use crate::error::{Error, Result};
+use crate::resources::ALARM;
 
 #[derive(Clone, Default)]
 pub struct ChangeSetSpec {
     /// From [`change_set_name`](super::change_set_name).
     pub name: String,
-    /// The stack does not exist, or is still in review.
+    /// Whether it creates the stack, which does not exist or is in `REVIEW_IN_PROGRESS`.
     pub create: bool,
     /// `None` keeps the previous value.
     pub parameters: Vec<(String, Option<String>)>,
@@ -55,7 +56,7 @@ impl Aws {
     ) -> Result<Creation> {
         let toolkit_stack = toolkit::stack_name(request.toolkit_stack_name.as_deref());
         let publisher = Publisher { aws: self, target, toolkit_stack };
-        let (session, template) =
+        let (client, template) =
             tokio::try_join!(self.deployer(target), Box::pin(publisher.publish(stack)))?;
 
         let parameters = request.parameters.into_iter().map(|(key, value)| {
@@ -69,7 +70,7 @@ impl Aws {
             .into_iter()
             .map(|(key, value)| Tag::builder().key(key).value(value).build());
         let role_arn = request.role_arn.map(|arn| target.fill(&arn));
-        let call = (session.cloudformation().create_change_set())
+        let call = (client.cloudformation().create_change_set())
             .stack_name(&stack.name)
             .change_set_name(&request.name)
             .client_token(&request.name)
@@ -95,15 +96,16 @@ impl Aws {
             TemplateSource::Url(url) => call.template_url(url),
         };
         // A request cannot be taken back, so it outlives this future, and `discard` waits for it.
-        let (turn, stack_name) = (self.turn_with(&request.name).await, stack.name.clone());
+        let (guard, stack_name) = (self.lock_creation(&request.name).await, stack.name.clone());
         let sent = tokio::spawn(async move {
-            let _turn = turn;
+            let _guard = guard;
             let send = || call.clone().send();
-            session.call("cloudformation:CreateChangeSet", &stack_name, send).await
+            client.call("cloudformation:CreateChangeSet", &stack_name, send).await
         });
         match sent.await.map_err(|cause| Error::new(cause.to_string()))? {
             Ok(created) => Ok(Creation::Started(created.id.unwrap_or(request.name))),
-            // The name is ours alone, so this answers the retry of a request that did arrive.
+            // No one else uses this name, so a retry has met the change set that its first attempt
+            // made.
             Err(failure)
                 if failure.is("AlreadyExistsException")
                     && failure.reason.contains(&request.name) =>
@@ -116,14 +118,13 @@ impl Aws {
     }
 
     /// Waits until no request to create this change set is under way.
-    pub(super) async fn turn_with(&self, name: &str) -> OwnedMutexGuard<()> {
+    pub(super) async fn lock_creation(&self, name: &str) -> OwnedMutexGuard<()> {
         self.0.creations.get(name.into(), async { Arc::default() }).await.lock_owned().await
     }
 }
 
 fn rollback_configuration(alarms: Vec<String>) -> RollbackConfiguration {
-    let trigger =
-        |arn| RollbackTrigger::builder().arn(arn).r#type("AWS::CloudWatch::Alarm").build();
+    let trigger = |arn| RollbackTrigger::builder().arn(arn).r#type(ALARM).build();
     RollbackConfiguration::builder()
         .set_rollback_triggers(Some(alarms.into_iter().map(trigger).collect()))
         .build()

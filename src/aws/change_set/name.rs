@@ -3,7 +3,7 @@
 use crate::sys::clock::now;
 
 const RANDOM_DIGITS: usize = 12;
-/// No run lasts a day.
+/// No run lasts a day, so an older change set was left behind.
 const ABANDONED_AFTER_SECONDS: u64 = 24 * 60 * 60;
 
 /// `cdkx-<unix seconds>-<random>`, new each time.

@@ -36,7 +36,7 @@ impl Aws {
         processed: bool,
     ) -> Result<Option<ChangeSet>> {
         let session = self.deployer(target).await?;
-        let address = Address { session: &session, stack: Some(stack_name), name: name_or_arn };
+        let address = Address { client: &session, stack: Some(stack_name), name: name_or_arn };
         let Some(first) = address.settled(self, PATIENCE).await? else { return Ok(None) };
         Ok(Some(Reader { aws: self, processed }.read(address, first, 0).await?))
     }
@@ -55,7 +55,7 @@ impl Reader<'_> {
         depth: usize,
     ) -> BoxFuture<'a, AwsResult<ChangeSet>> {
         Box::pin(async move {
-            let session = address.session;
+            let session = address.client;
             // From the plain form: in the other, a warning can take the place of the reason.
             let mut outcome = outcome(&first);
             let is_ready = outcome == Outcome::Ready;
@@ -72,7 +72,7 @@ impl Reader<'_> {
                 let entries = entries(address, first, is_ready).await?;
                 let with_children = entries.into_iter().map(|(change, child)| async move {
                     let Some(child) = child else { return Ok(change) };
-                    let address = Address { session, stack: None, name: &child };
+                    let address = Address { client: session, stack: None, name: &child };
                     let child = self.read_child(address, is_ready, depth + 1).await?;
                     AwsResult::Ok(ResourceChange { child: Some(Box::new(child)), ..change })
                 });
@@ -138,7 +138,7 @@ async fn entries(
     first: Page,
     is_ready: bool,
 ) -> AwsResult<Vec<(ResourceChange, Option<String>)>> {
-    let (session, subject) = (address.session, address.subject());
+    let (session, subject) = (address.client, address.subject());
     let mut plain = vec![first];
     if let Some(token) = plain[0].next_token.clone().filter(|token| !token.is_empty()) {
         let request = address.describe();

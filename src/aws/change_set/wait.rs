@@ -18,14 +18,14 @@ pub const POLLERS: usize = 2;
 /// One change set. A nested one is known by its ARN alone.
 #[derive(Clone, Copy)]
 pub struct Address<'a> {
-    pub session: &'a Client,
+    pub client: &'a Client,
     pub stack: Option<&'a str>,
     pub name: &'a str,
 }
 
 impl Address<'_> {
     pub fn describe(&self) -> DescribeChangeSetFluentBuilder {
-        let request = self.session.cloudformation().describe_change_set();
+        let request = self.client.cloudformation().describe_change_set();
         request.change_set_name(self.name).set_stack_name(self.stack.map(Into::into))
     }
 
@@ -33,16 +33,14 @@ impl Address<'_> {
         self.stack.unwrap_or(self.name)
     }
 
-    /// The first page of the plain form. `None` when there is no such change set.
+    /// The first page, without property values. `None` when there is no such change set.
     pub async fn first_page(&self) -> AwsResult<Option<Page>> {
         let send = || self.describe().send();
-        if_present(
-            self.session.call("cloudformation:DescribeChangeSet", self.subject(), send).await,
-        )
+        if_present(self.client.call("cloudformation:DescribeChangeSet", self.subject(), send).await)
     }
 
     /// The first page, once creation is over.
-    pub async fn settled(&self, aws: &Aws, patience: Duration) -> AwsResult<Option<Page>> {
+    pub async fn settled(&self, aws: &Aws, timeout: Duration) -> AwsResult<Option<Page>> {
         let started = Instant::now();
         let mut page = self.first_page().await?;
         if !is_being_created(page.as_ref()) {
@@ -51,8 +49,8 @@ impl Address<'_> {
         let mut asked = Instant::now();
         let _turn = aws.0.pollers.acquire().await;
         while is_being_created(page.as_ref()) {
-            if asked - started > patience {
-                let (name, seconds) = (self.name, patience.as_secs());
+            if asked - started > timeout {
+                let (name, seconds) = (self.name, timeout.as_secs());
                 let late =
                     format!("change set {name} is still being created after {seconds} seconds");
                 return Err(Error::new(late)

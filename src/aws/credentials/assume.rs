@@ -76,7 +76,7 @@ impl Assumption {
     }
 
     pub(super) async fn perform(&self, source: &Arc<CredentialCache>) -> AwsResult<Credentials> {
-        // Nobody should type a code for a source that has no credentials.
+        // Fetch the source first, so that nobody types an MFA code in vain.
         source.fresh().await?;
         let code = match (&self.token_code, &self.serial_number) {
             (None, Some(serial)) => {
@@ -84,8 +84,8 @@ impl Assumption {
             }
             (code, _) => code.clone(),
         };
-        let session = Client::new(source, "", &self.region);
-        let mut request = (session.sts().assume_role())
+        let client = Client::new(source, "", &self.region);
+        let mut request = (client.sts().assume_role())
             .role_arn(&self.role_arn)
             .role_session_name(self.role_session_name.clone().unwrap_or_else(default_session_name))
             .set_external_id(self.external_id.clone())
@@ -106,7 +106,7 @@ impl Assumption {
             request =
                 request.provided_contexts(context.context_assertion(context_assertion).build());
         }
-        let answer = session.call(ACTION, &self.role_arn, || request.clone().send()).await?;
+        let answer = client.call(ACTION, &self.role_arn, || request.clone().send()).await?;
         let issued = answer.credentials.ok_or_else(|| {
             Failure::new(ACTION, &self.role_arn, None, "the answer held no credentials")
         })?;
@@ -116,7 +116,7 @@ impl Assumption {
     }
 }
 
-/// cdk's own, since trust policies may require it.
+/// The session name that cdk uses, since a trust policy may require it.
 pub(super) fn default_session_name() -> String {
     let user = User::from_uid(Uid::effective()).ok().flatten();
     let name = user.map_or_else(|| "noname".into(), |user| user.name);

@@ -54,7 +54,7 @@ impl CredentialCache {
     }
 
     pub fn is_renewable(&self) -> bool {
-        !matches!(self.origin, Origin::Root(Root::CredentialCache(_)))
+        !matches!(self.origin, Origin::Root(Root::AccessKeys(_)))
     }
 
     /// Boxed because assuming a role needs its source's credentials in turn.
@@ -84,7 +84,7 @@ impl CredentialCache {
         })
     }
 
-    /// Takes AWS's word that these have expired, unless they were renewed in the meantime.
+    /// Forces a renewal after AWS called `used` expired, unless another task has renewed them.
     pub fn expire(&self, used: &Credentials) {
         let mut lease = lock(&self.lease);
         let is_used =

@@ -15,7 +15,7 @@ use super::client::Client;
 use super::settings::is_ec2_instance;
 use crate::error::{Error, Result};
 
-/// The way on when only a cdk plugin may have the credentials.
+/// The next step when only a cdk plugin may have the credentials.
 pub const PLUGIN_HINT: &str = "cdkx cannot load cdk's credential plugins: put the credentials in a \
     profile (`credential_process` can run any tool) and pass --profile, or set CDKX_BYPASS=1 to \
     run cdk unguarded";
@@ -32,7 +32,7 @@ pub struct Identity {
 /// What a cdk child needs so that it does not ask for an MFA code again. Empty without MFA.
 #[derive(Clone, Default)]
 pub struct ChildEnvironment {
-    /// Holds secrets.
+    /// The temporary keys. Never log them.
     pub variables: Vec<(&'static str, String)>,
     /// cdk ignores key variables when it has a profile, whether from `--profile`, `CDK_PROFILE` or
     /// a settings file. An empty `--profile=` in place of the user's hides all three.
@@ -64,7 +64,7 @@ impl Aws {
         self.0.region.get_or_init(find).await
     }
 
-    /// Ask again for each child, since credentials are renewed. Without MFA this makes no call.
+    /// Call this for each child, since credentials are renewed. Without MFA it makes no AWS call.
     pub async fn child_environment(&self) -> Result<ChildEnvironment> {
         // An app may synthesize without credentials: whatever needs them reports their absence.
         if !self.chain().await.is_ok_and(|chain| chain.needs_mfa()) {
@@ -105,9 +105,9 @@ impl Aws {
         let keys = roles
             .into_iter()
             .fold(CredentialCache::root(&self.0.sdk, root), |keys, role| keys.assume(role));
-        let session = Client::new(&keys, "", region);
-        let request = session.sts().get_caller_identity();
-        let answer = session
+        let client = Client::new(&keys, "", region);
+        let request = client.sts().get_caller_identity();
+        let answer = client
             .call("sts:GetCallerIdentity", "your credentials", || request.clone().send())
             .await?;
         let arn = answer.arn.unwrap_or_default();

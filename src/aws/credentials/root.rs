@@ -1,4 +1,4 @@
-//! Fetches credentials from the place where a chain begins, through the SDK's providers.
+//! Fetches the first credentials of a chain (keys, SSO, a process...) through the SDK's providers.
 
 use std::path::PathBuf;
 
@@ -21,12 +21,12 @@ use crate::aws::failure::causes;
 use crate::aws::http;
 use crate::error::{Error, Result};
 
-/// A process may be waiting for a person to sign in.
+/// Long, because a `credential_process` may wait for a person to sign in.
 const PROCESS_TIMEOUT: Duration = Duration::from_secs(600);
 const INSTANCE_REGION_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub enum Root {
-    CredentialCache(Credentials),
+    AccessKeys(Credentials),
     Process(String),
     Sso {
         profile: String,
@@ -69,7 +69,7 @@ impl Root {
     /// The source's name, and what to do when it fails.
     pub fn describe(&self) -> (String, String) {
         let (source, next_step) = match self {
-            Self::CredentialCache(_) => ("access keys", "check the keys"),
+            Self::AccessKeys(_) => ("access keys", "check the keys"),
             Self::Process(_) => {
                 ("credential_process", "run the profile's credential_process yourself to see why")
             }
@@ -97,7 +97,7 @@ impl Root {
                 .with_retry_config(sdk.retries.clone())
         };
         match self {
-            Self::CredentialCache(credentials) => Box::new(credentials.clone()),
+            Self::AccessKeys(credentials) => Box::new(credentials.clone()),
             Self::Process(command) => Box::new(CredentialProcessProvider::new(command.clone())),
             Self::Sso { session, start_url, region, account, role, .. } => {
                 let mut builder = SsoCredentialsProvider::builder()

@@ -1,23 +1,21 @@
 //! Custom resources, and what the handlers in aws-cdk-lib do.
 
-use super::Entry;
 use super::Fact::*;
+use super::{Entry, Fact};
 use crate::resources::Attribute::{Follows, Identity, Mirrors, Stable, Volatile};
 use crate::resources::Emptier;
 use crate::resources::Impact::Replaces;
 use crate::resources::effect::in_place_if;
 use crate::value::Value;
 
+/// A handler can return a new id, and can be given anything.
+const ANY_CUSTOM: &[Fact] =
+    &[Ref(Volatile), FreeForm("* !ServiceToken !PolicyDocument !SourceObjectKeys !CodeHash")];
+
 #[rustfmt::skip]
 pub const ENTRIES: &[Entry] = &[
-    ("AWS::CloudFormation::CustomResource", &[
-        Ref(Volatile),
-        FreeForm("* !ServiceToken !PolicyDocument !SourceObjectKeys !CodeHash"),
-    ]),
-    ("Custom::*", &[
-        Ref(Volatile),
-        FreeForm("* !ServiceToken !PolicyDocument !SourceObjectKeys !CodeHash"),
-    ]),
+    ("AWS::CloudFormation::CustomResource", ANY_CUSTOM),
+    ("Custom::*", ANY_CUSTOM),
     ("Custom::AWS", &[
         // A resource that only a change set mentions has no properties, so no `Delete` either.
         HarmlessDeleteIf(|it| it.get("ServiceToken").is_set() && it.get("Delete").is_absent()),

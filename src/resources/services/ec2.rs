@@ -16,13 +16,8 @@ pub const ENTRIES: &[Entry] = &[
         Rule(
             "LaunchConfigurationName LaunchTemplate MixedInstancesPolicy VPCZoneIdentifier",
             |case| {
-                if case
-                    .edit
-                    .update_policy
-                    .get("AutoScalingReplacingUpdate")
-                    .get("WillReplace")
-                    .is_true()
-                {
+                let replacing = case.edit.update_policy.get("AutoScalingReplacingUpdate");
+                if replacing.get("WillReplace").is_true() {
                     Replaces.because("its UpdatePolicy asks for a new group")
                 } else {
                     InPlace.because("the group stays; its UpdatePolicy may roll the instances")

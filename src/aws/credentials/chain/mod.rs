@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 
 pub struct CredentialChain {
     pub root: Root,
-    /// Assumed in this order.
+    /// The roles to assume, in order.
     pub roles: Vec<Assumption>,
 }
 
@@ -192,7 +192,7 @@ fn profile_keys(profile: &Profile) -> Option<Root> {
 
 fn keys(id: &str, secret: &str, token: Option<&str>) -> Root {
     let token = token.filter(|token| !token.is_empty()).map(Into::into);
-    Root::CredentialCache(Credentials::new(id, secret, token, None, "cdkx"))
+    Root::AccessKeys(Credentials::new(id, secret, token, None, "cdkx"))
 }
 
 fn broken(profile: &str, fault: &str) -> Error {

@@ -49,7 +49,7 @@ fn find_on(on_ec2: bool, profile: Option<&str>, variables: &[(&str, &str)]) -> S
             Err(error) => return error.message,
         };
     let root = match &chain.root {
-        Root::CredentialCache(keys) => keys.access_key_id().to_owned(),
+        Root::AccessKeys(keys) => keys.access_key_id().to_owned(),
         other => other.describe().0,
     };
     chain.roles.iter().fold(root, |words, role| format!("{words} > {}", role.role_arn))
