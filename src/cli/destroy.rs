@@ -94,7 +94,7 @@ fn is_agreed(session: &Session, review: &Review) -> bool {
         review
             .findings
             .iter()
-            .filter(|decision| decision.finding.stack == *id)
+            .filter(|decision| decision.finding.is_in_stack(id))
             .any(|decision| matches!(decision.approved_by, Some(ApprovedBy::Allow(_))))
     };
     session.is_on("force") || session.is_on("yes") || deleted(&review.plan).iter().all(is_named)

@@ -24,7 +24,7 @@ pub async fn run(session: &Session) -> Result<u8> {
         let plan = Plan { steps: stacks, context: Vec::new() };
         let mut review = gate::judge(session, plan, synthesis.selected(), approved)?;
         let open = review.findings.iter_mut().filter(|decision| decision.stops());
-        for decision in open.filter(|decision| decision.finding.code == Code::Orphan) {
+        for decision in open.filter(|decision| decision.finding.code() == Code::Orphan) {
             decision.approved_by = Some(ApprovedBy::OrphanCommand);
         }
         Ok(review)

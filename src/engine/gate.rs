@@ -86,7 +86,7 @@ pub async fn approve(session: &Session, review: &mut Review, can_ask: bool) -> R
     let stacks = &review.plan.steps;
     // The first stack stands in for a finding that belongs to none, such as a shared lookup's.
     let owner = |decision: &Decision| {
-        stacks.iter().position(|stack| stack.id == decision.finding.stack).unwrap_or_default()
+        stacks.iter().position(|stack| decision.finding.is_in_stack(&stack.id)).unwrap_or_default()
     };
     let open = || review.findings.iter().filter(|decision| decision.stops());
     let named: BTreeSet<_> =

@@ -46,7 +46,7 @@ pub enum Diagnostic {
         reason: String,
         details: Vec<String>,
     },
-    /// An unversioned dynamic reference moved, and this deploy does not update the stack.
+    /// An unversioned dynamic reference has a new value, and this deploy does not update the stack.
     Pending {
         address: String,
         name: String,
@@ -68,6 +68,24 @@ pub enum Diagnostic {
 }
 
 impl Diagnostic {
+    /// `None` if it is about the stack as a whole.
+    pub fn address(&self) -> Option<&str> {
+        match self {
+            Self::ParameterWithoutValue { address, .. }
+            | Self::SsmMissing { address, .. }
+            | Self::SsmSecure { address, .. }
+            | Self::Pending { address, .. }
+            | Self::Unverified { address, .. }
+            | Self::UnverifiedReplacement { address, .. } => Some(address),
+            Self::ExportInUse { .. }
+            | Self::ImportMissing { .. }
+            | Self::OutputMissing { .. }
+            | Self::Status { .. }
+            | Self::Protected
+            | Self::ChangeSetFailed { .. } => None,
+        }
+    }
+
     /// Whether it is a gap in the plan that may hide a deletion or a replacement.
     pub fn may_hide_loss(&self) -> bool {
         matches!(

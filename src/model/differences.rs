@@ -2,10 +2,12 @@
 
 use super::diagnostic::Diagnostic;
 use super::plan::{
-    Action, Change, ParameterChoice, ParameterPlan, Resource, Setting, StackAction, StackPlan,
+    Action, Change, ParameterChoice, ParameterPlan, PolicyAction, Resource, Setting, StackAction,
+    StackPlan,
 };
 use crate::resources::{CDK_METADATA, NESTED_STACK};
 use crate::secrets::is_ssm_alias;
+use crate::value::Value;
 use crate::value::cause::Cause;
 use crate::value::mask::MASK;
 
@@ -83,6 +85,33 @@ impl ParameterPlan {
 }
 
 impl Change {
+    pub fn old_properties(&self) -> &Value {
+        self.before.as_ref().map_or(Value::absent(), |resource| &resource.properties)
+    }
+
+    pub fn new_properties(&self) -> &Value {
+        self.after.as_ref().map_or(Value::absent(), |resource| &resource.properties)
+    }
+
+    /// Whether cdk's approval level `destructive` asks about the change.
+    pub fn is_destructive(&self) -> bool {
+        self.lets_one_go() && !self.is_cdk_metadata()
+    }
+
+    pub fn is_retained(&self) -> bool {
+        self.fate == Some(PolicyAction::Retained)
+    }
+
+    /// Whether the change surely makes a new physical resource.
+    pub fn makes_one(&self) -> bool {
+        self.certain && matches!(self.action, Action::Create | Action::Replace)
+    }
+
+    /// Whether the deployed resource leaves the stack, or may.
+    pub fn lets_one_go(&self) -> bool {
+        matches!(self.action, Action::Delete | Action::Replace)
+    }
+
     pub fn is_cdk_metadata(&self) -> bool {
         self.resource_type == CDK_METADATA
     }

@@ -4,9 +4,10 @@ use super::*;
 use crate::model::plan::{Action, PolicyAction};
 use crate::predict::fixture::{World, env};
 use crate::report::tests::sample;
-use crate::review::Code;
+use crate::review::checks::Refusal;
 use crate::review::compare::resemble::resembles;
 use crate::review::compare::unapproved;
+use crate::review::{Code, Finding, FindingKind};
 
 const SAMPLE: &str = include_str!("format-1.json");
 
@@ -41,6 +42,10 @@ fn finished(stack: &mut StackPlan) {
     deployed(stack);
     stack.action = StackAction::Unchanged;
     stack.changes.clear();
+}
+
+fn kind(code: Code) -> FindingKind {
+    Finding::example(code).kind
 }
 
 const NONE: [&str; 0] = [];
@@ -79,10 +84,10 @@ fn it_approves_its_own_findings_and_never_a_deny() {
         edit(&mut decision);
         saved.approves(&decision)
     };
-    assert!(approves(0, |decision| decision.finding.message = "reworded".into()));
+    assert!(approves(0, |decision| decision.finding.kind = kind(Code::DataLoss)));
     assert!(!approves(0, |decision| decision.verdict = Verdict::Deny));
     assert!(!approves(0, |decision| decision.finding.account = "210987654321".into()));
-    assert!(!approves(0, |decision| decision.finding.code = Code::WillFail));
+    assert!(!approves(0, |decision| decision.finding.kind = kind(Code::WillFail)));
     assert!(!approves(2, |decision| decision.verdict = Verdict::Confirm));
 }
 
@@ -149,12 +154,16 @@ fn the_same_file_finishes_a_deploy_that_stopped_midway() {
 
 #[test]
 fn a_reviewed_doubt_or_failure_answers_no_other_at_its_address() {
-    for code in [Code::Unverified, Code::WillFail] {
+    let others = [
+        (Code::Unverified, FindingKind::Refusal(Refusal::Migration)),
+        (Code::WillFail, FindingKind::Refusal(Refusal::ReplacementWithoutRollback)),
+    ];
+    for (code, other) in others {
         let mut review = sample();
-        review.findings[0].finding.code = code;
+        review.findings[0].finding.kind = kind(code);
         let saved = SavedPlan::parse(&report(&review)).unwrap();
         assert!(saved.approves(&review.findings[0]));
-        review.findings[0].finding.message = "another reason".into();
+        review.findings[0].finding.kind = other;
         assert!(!saved.approves(&review.findings[0]));
     }
 }
@@ -207,9 +216,10 @@ fn new_or_worse_changes_are_named() {
 fn a_new_finding_counts_if_it_asks_for_something() {
     assert_eq!(
         differences(|fresh| fresh.findings[5].finding.address = "Orders/Role".into()),
-        ["Orders/Role: new finding security: permissions widen"]
+        ["Orders/Role: new finding security: allows dynamodb:GetItem and dynamodb:PutItem \
+             on ${Table.Arn} to AWS:${Role}"]
     );
-    assert_eq!(differences(|fresh| fresh.findings[6].finding.code = Code::Pending), NONE);
+    assert_eq!(differences(|fresh| fresh.findings[6].finding.kind = kind(Code::Pending)), NONE);
 }
 
 #[test]

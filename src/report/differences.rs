@@ -65,7 +65,9 @@ fn words(kind: &Kind) -> String {
         }
         Kind::UnknownProperty { path } => format!("{path} would now change"),
         Kind::WiderAccess => "would now widen permissions or network access".into(),
-        Kind::NewFinding(finding) => format!("new finding {}: {}", finding.code, finding.message),
+        Kind::NewFinding(finding) => {
+            format!("new finding {}: {}", finding.code(), super::message(finding))
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::escape::{sanitize_line, sanitize_span};
 use super::line::{Line, Tone};
+use super::wording::{message, next_step};
 use super::wrap::wrap;
 use crate::review::{Decision, Verdict};
 use crate::text::quoted;
@@ -13,7 +14,7 @@ const NARROWEST_TEXT: usize = 40;
 pub fn lines(findings: &[&Decision], columns: Option<usize>) -> Vec<Line> {
     let mut listed: Vec<_> = findings.iter().filter(|decision| is_listed(decision)).collect();
     listed.sort_by_key(|decision| gravity(decision));
-    let width = listed.iter().map(|decision| decision.finding.code.to_string().len()).max();
+    let width = listed.iter().map(|decision| decision.finding.code().to_string().len()).max();
     let Some(width) = width else { return Vec::new() };
     let margin = " ".repeat(width + 2);
     let room = columns
@@ -26,15 +27,16 @@ pub fn lines(findings: &[&Decision], columns: Option<usize>) -> Vec<Line> {
     for decision in listed {
         let finding = &decision.finding;
         let tone = if decision.stops() { Tone::Danger } else { Tone::Caution };
-        let code = finding.code.to_string();
+        let code = finding.code().to_string();
         let head = Line::toned(tone, &code).text(&margin[code.len()..]);
         let head = head.span(Tone::Strong, &finding.address);
-        let whole = head.clone().text("  ").text(&finding.message);
+        let message = message(finding);
+        let whole = head.clone().text("  ").text(&message);
         if columns.is_none_or(|columns| whole.width() <= columns) {
             lines.push(whole);
         } else {
             lines.push(head);
-            lines.extend(paragraph(&finding.message, room));
+            lines.extend(paragraph(&message, room));
         }
         for Detail { label, text, .. } in details(decision) {
             // A command stays on one line, to be copied.
@@ -76,8 +78,8 @@ pub fn details(decision: &Decision) -> Vec<Detail> {
     let literal = |label, text: &str| Detail { label, text: text.to_owned(), literal: true };
     let sentence = |label, text: &str| Detail { literal: false, ..literal(label, text) };
     let mut details = Vec::new();
-    details.extend(decision.finding.next_step.iter().map(|step| sentence("Next step:", step)));
-    if decision.finding.is_refusal {
+    details.extend(next_step(&decision.finding).iter().map(|step| sentence("Next step:", step)));
+    if decision.finding.is_refusal() {
         return details;
     }
     if decision.verdict == Verdict::Deny {

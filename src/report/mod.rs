@@ -19,12 +19,14 @@ mod table;
 pub(crate) mod tests;
 mod totals;
 mod view;
+mod wording;
 mod wrap;
 
 pub use self::differences::differences;
 pub use self::escape::{sanitize_json, sanitize_line};
 pub use self::markdown::markdown;
 pub use self::stop::refusal;
+pub use self::wording::{message, next_step};
 
 use self::line::{Line, render};
 use self::view::View;
@@ -58,7 +60,7 @@ pub fn text(review: &Review, options: &Options) -> String {
     let shown = folded
         .iter()
         .filter(|decision| {
-            !options.security_only || decision.finding.code == Code::Security || decision.stops()
+            !options.security_only || decision.finding.code() == Code::Security || decision.stops()
         })
         .collect::<Vec<_>>();
     lines.extend(findings::lines(&shown, options.width));

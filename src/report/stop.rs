@@ -1,18 +1,19 @@
 //! The last lines of a run that a review stops.
 
 use crate::error::Error;
-use crate::review::{Decision, Finding, Review, Verdict};
+use crate::review::{Decision, Review, Verdict};
 
 /// Why a review stops when nobody is asked.
 pub fn refusal(review: &Review) -> Error {
-    if let Some(Decision { finding, .. }) = review.findings.iter().find(|it| it.finding.is_refusal)
+    if let Some(Decision { finding, .. }) =
+        review.findings.iter().find(|it| it.finding.is_refusal())
     {
         let message = format!("{} cannot be deployed this way", finding.address);
-        return Error { hint: finding.next_step.clone(), ..Error::stopped(message) };
+        return Error { hint: super::next_step(finding), ..Error::stopped(message) };
     }
     if let Some(denied) = review.findings.iter().find(|decision| decision.verdict == Verdict::Deny)
     {
-        let Finding { code, address, .. } = &denied.finding;
+        let (code, address) = (denied.finding.code(), &denied.finding.address);
         let rule = denied.rule.as_deref().unwrap_or("cdkx.toml");
         return Error::stopped(format!("the policy denies {code} at {address}"))
             .hint(format!("only a change to {rule} lifts this"));

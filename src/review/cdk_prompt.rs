@@ -6,7 +6,7 @@ use super::{Code, Decision};
 /// `findings` are the stack's own, and none of them is open. `is_saved` means that the plan was
 /// reviewed as a file.
 pub fn is_answered(level: RequireApproval, findings: &[Decision], is_saved: bool) -> bool {
-    let has = |code| findings.iter().any(|decision| decision.finding.code == code);
+    let has = |code| findings.iter().any(|decision| decision.finding.code() == code);
     match level {
         RequireApproval::Never => true,
         RequireApproval::Broadening => has(Code::Security),
@@ -34,7 +34,7 @@ mod tests {
             (Destructive, Code::Approval, false, true),
         ];
         for (level, code, is_saved, expected) in cases {
-            let finding = Finding { code, ..Finding::default() };
+            let finding = Finding::example(code);
             let decision =
                 Decision { finding, verdict: Verdict::Ask, rule: None, approved_by: None };
             assert_eq!(is_answered(level, &[decision], is_saved), expected, "{level} {code}");

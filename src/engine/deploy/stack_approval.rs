@@ -21,7 +21,7 @@ pub struct StackApproval<'a> {
 impl<'a> StackApproval<'a> {
     pub fn new(session: &'a Session, approved: &'a Approved, position: usize) -> Self {
         let plan = &approved.review.plan.steps[position];
-        let own = approved.review.findings.iter().filter(|it| it.finding.stack == plan.id);
+        let own = approved.review.findings.iter().filter(|it| it.finding.is_in_stack(&plan.id));
         let findings = own.cloned().collect();
         Self { session, plan: Cow::Borrowed(plan), findings }
     }

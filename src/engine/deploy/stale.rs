@@ -30,7 +30,7 @@ impl Decisions {
         let Review { plan, findings, .. } = review;
         let open = findings.iter_mut().filter(|it| it.stops() && it.verdict == Verdict::Ask);
         for decision in open {
-            let (code, address) = (decision.finding.code, decision.finding.address.clone());
+            let (code, address) = (decision.finding.code(), decision.finding.address.clone());
             let is_refreshable = match code {
                 Code::StaleParameter => true,
                 Code::StaleContext => {

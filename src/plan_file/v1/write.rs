@@ -5,6 +5,7 @@ use super::{
     PropertyChange, SecurityChange, SecurityRule, SettingChange, StackPlan,
 };
 use crate::model::plan;
+use crate::report;
 use crate::review::compare::hash::{Salt, hash};
 use crate::review::{self, Review};
 use crate::value::cause;
@@ -185,16 +186,16 @@ fn context_entry(entry: &plan::ContextEntry) -> ContextEntry {
 pub(super) fn decision(decision: &review::Decision) -> Decision {
     let finding = &decision.finding;
     Decision {
-        code: finding.code.into(),
+        code: finding.code().into(),
         address: finding.address.clone(),
-        message: finding.message.clone(),
-        next_step: finding.next_step.clone(),
-        stack: finding.stack.clone(),
+        message: report::message(finding),
+        next_step: report::next_step(finding),
+        stack: finding.stack.clone().unwrap_or_default(),
         account: finding.account.clone(),
         region: finding.region.clone(),
         resource_type: finding.resource_type.clone(),
-        may_lose_data: finding.may_lose_data,
-        is_refusal: finding.is_refusal,
+        may_lose_data: finding.may_lose_data(),
+        is_refusal: finding.is_refusal(),
         verdict: decision.verdict.into(),
         rule: decision.rule.clone(),
         answered_by: decision.approved_by.as_ref().map(ToString::to_string),

@@ -26,12 +26,12 @@ pub fn markdown(review: &Review, options: &Options) -> String {
     let options = &Options { width: Some(WIDTH), security_only: false, ..*options };
     let views = View::all(review, options);
     let folded = deletions::folded(review);
-    let mut decision: Vec<_> = folded.iter().collect();
-    decision.sort_by_key(|decision| Reverse(findings::gravity(decision)));
+    let mut decisions: Vec<_> = folded.iter().collect();
+    decisions.sort_by_key(|decision| Reverse(findings::gravity(decision)));
     let (stopping, others) =
-        decision.split_at(decision.partition_point(|decision| decision.stops()));
+        decisions.split_at(decisions.partition_point(|decision| decision.stops()));
 
-    let mut comment = verdict(&views, &decision);
+    let mut comment = verdict(&views, &decisions);
     let (list, lost_detail) = stopping::list(stopping, COMMENT_LIMIT - RESERVED - comment.len());
     if !list.is_empty() {
         comment += &(list + "\n");
@@ -66,10 +66,10 @@ fn verdict(views: &[View], findings: &[&Decision]) -> String {
 
 /// `others` are the findings that do not stop the deploy.
 fn blocks(review: &Review, views: &[View], others: &[&Decision], options: &Options) -> Vec<Block> {
-    let mut dangers = HashMap::<&str, HashSet<&str>>::new();
+    let mut dangers = HashMap::<Option<&str>, HashSet<&str>>::new();
     for Decision { finding, .. } in review.findings.iter().filter(|decision| is_dangerous(decision))
     {
-        dangers.entry(&finding.stack).or_default().insert(&finding.address);
+        dangers.entry(finding.stack.as_deref()).or_default().insert(&finding.address);
     }
     let (approved, warnings): (Vec<&Decision>, _) = others
         .iter()
@@ -92,7 +92,7 @@ fn blocks(review: &Review, views: &[View], others: &[&Decision], options: &Optio
     let (differing, unchanged): (Vec<_>, Vec<_>) =
         views.iter().partition(|view| view.has_differences());
     for view in differing {
-        let addresses = dangers.remove(view.stack.id.as_str()).unwrap_or_default();
+        let addresses = dangers.remove(&Some(view.stack.id.as_str())).unwrap_or_default();
         let (dangerous, rest) = view.split(&addresses);
         let mut bodies = [&dangerous, &rest].map(|part| stack::body(part, options));
         if let Some(fate) = stack::fate(view) {
@@ -117,7 +117,7 @@ fn blocks(review: &Review, views: &[View], others: &[&Decision], options: &Optio
 
 /// Data loss stays in sight even where a rule makes it a warning.
 fn is_dangerous(decision: &Decision) -> bool {
-    decision.verdict >= Verdict::Ask || decision.finding.code == Code::DataLoss
+    decision.verdict >= Verdict::Ask || decision.finding.code() == Code::DataLoss
 }
 
 fn notice(lost_detail: Option<&str>, cut: &Cut) -> String {

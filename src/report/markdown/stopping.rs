@@ -8,6 +8,7 @@ use super::syntax::{code, fenced, prose};
 use crate::report::escape::sanitize_span;
 use crate::report::findings::details;
 use crate::report::fold::clip;
+use crate::report::message;
 use crate::review::{Code, Decision};
 
 /// Room for a count of every code, and for the fence.
@@ -39,7 +40,7 @@ pub fn item(decision: &Decision) -> String {
 
 fn headline(decision: &Decision) -> String {
     let finding = &decision.finding;
-    format!("- **{}** {}: {}\n", finding.code, code(&finding.address), prose(&finding.message))
+    format!("- **{}** {}: {}\n", finding.code(), code(&finding.address), prose(&message(finding)))
 }
 
 /// Addresses alone, with their common scope written once. Those beyond `room` are counted.
@@ -50,12 +51,12 @@ fn addresses(findings: &[&Decision], mut room: usize) -> String {
         // Runs of backticks lengthen the fence, and clipping bounds them.
         let address = sanitize_span(&clip(&decision.finding.address, false));
         let (scope, name) = address.split_at(address.rfind('/').map_or(0, |at| at + 1));
-        let start = format!("{} ({}) {scope}", decision.finding.code, decision.verdict);
+        let start = format!("{} ({}) {scope}", decision.finding.code(), decision.verdict);
         let needed = name.len()
             + ", ".len()
             + if lines.contains_key(&start) { 0 } else { start.len() + "{}\n".len() };
         if needed > room {
-            *unnamed.entry(decision.finding.code).or_default() += 1;
+            *unnamed.entry(decision.finding.code()).or_default() += 1;
             continue;
         }
         room -= needed;

@@ -68,7 +68,8 @@ Resources
  └─ [~] EventSourceArn (requires replacement): known after deploy
         because Orders/Queue is replaced ← SSM /orders/queue
 
-data-loss  Orders/Queue  the old queue and its messages are deleted
+data-loss  Orders/Queue  the old queue and its messages are deleted: changing QueueName forces a replacement
+           Next step: put the old value back in SSM /orders/queue, or pin QueueName in the code
            To go ahead: --allow Orders/Queue
 
 Changes: 2 to replace

@@ -5,7 +5,8 @@ use std::iter::Cycle;
 use std::slice::Iter;
 
 use crate::model::plan::*;
-use crate::review::{ApprovedBy, Code, Decision, Finding, Review, Verdict};
+use crate::review::checks::{Cost, Disposal, NewContents, Removal, Replacement, Safeguard};
+use crate::review::{ApprovedBy, Code, Decision, Finding, FindingKind, Remedy, Review, Verdict};
 use crate::value::cause::{Cause, Chain, ResourceEvent};
 
 const VPC_KEY: &str = "vpc-provider:account=123456789012:filter.isDefault=true:region=us-east-1";
@@ -100,8 +101,12 @@ impl Sample<'_> {
         }
     }
 
+    fn queue_name(&self) -> Cause {
+        self.ssm("/orders/queue", ["orders-1", "orders-2"], 2, 1_799_989_200)
+    }
+
     fn orders(&self) -> StackPlan {
-        let ssm = self.ssm("/orders/queue", ["orders-1", "orders-2"], 2, 1_799_989_200);
+        let ssm = self.queue_name();
         let queue =
             Cause::Resource { address: self.text("Orders/Queue"), event: ResourceEvent::Replaced };
         let name = replacing(self.edit("QueueName", "orders-1", "orders-2"), vec![ssm.clone()]);
@@ -298,76 +303,51 @@ impl Sample<'_> {
     }
 
     fn findings(&self) -> Vec<Decision> {
+        use PolicyAction::*;
         use Verdict::*;
-        let decision = |code, stack: &str, name: &str, message, verdict, rule| Decision {
+        let decision = |kind, stack: &str, name: &str, of_type, verdict, rule| Decision {
             finding: Finding {
-                code,
+                kind,
+                remedy: None,
                 address: self.text(&format!("{stack}{name}")),
-                message: self.text(message),
-                stack: self.text(stack),
+                resource_type: self.some(of_type),
+                stack: self.some(stack),
+                step: None,
                 account: self.text(ACCOUNT),
                 region: self.text(REGION),
-                ..Finding::default()
             },
             verdict,
             rule: self.some(rule),
             approved_by: None,
         };
+        let replaced = |path, cost, policy, certain| {
+            let (disposal, forced_by) = (Disposal { policy, certain }, self.texts(&[path]));
+            FindingKind::Replacement(Replacement { cost, disposal, forced_by, kept_name: None })
+        };
+        let queue = replaced("QueueName", Cost::Data(NewContents::Empty), Deleted, true);
+        let source = replaced("EventSourceArn", Cost::ByDesign, Deleted, true);
+        let database = replaced("Engine", Cost::Data(NewContents::Empty), Snapshotted, false);
+        let table = FindingKind::Removal(Removal::Orphaned { holds_data: true, certain: true });
+        let unprotected = FindingKind::Safeguard(Safeguard::TerminationProtectionOff);
+        let grant = FindingKind::Security(self.security()[..1].to_vec());
+        let topic =
+            FindingKind::Removal(Removal::Deleted(Disposal { policy: Deleted, certain: true }));
+        let lookup = Finding::example(Code::StaleContext).kind;
         let data = "Prod/Data";
         let mut findings = vec![
-            decision(
-                Code::DataLoss,
-                "Orders",
-                "/Queue",
-                "the old queue and its messages are deleted",
-                Confirm,
-                "",
-            ),
-            decision(
-                Code::RoutineReplace,
-                "Orders",
-                "/Worker/Source",
-                "it is replaced by design",
-                Allow,
-                "",
-            ),
-            decision(
-                Code::DataLoss,
-                data,
-                "/Db",
-                "the database may be replaced by an empty one; a snapshot is kept",
-                Deny,
-                "cdkx.toml:12",
-            ),
-            decision(
-                Code::Orphan,
-                data,
-                "/Old",
-                "the table leaves the stack and keeps its data",
-                Ask,
-                "",
-            ),
-            decision(
-                Code::Safeguard,
-                data,
-                "",
-                "termination protection is switched off",
-                Confirm,
-                "cdkx.toml:17",
-            ),
-            decision(Code::Security, data, "/Role", "permissions widen", Ask, ""),
-            decision(Code::Delete, data, "/Cache/Events", "the topic is deleted", Warn, ""),
-            decision(
-                Code::StaleContext,
-                "",
-                VPC_KEY,
-                "the cached lookup differs from the live value",
-                Ask,
-                "",
-            ),
+            decision(queue, "Orders", "/Queue", "AWS::SQS::Queue", Confirm, ""),
+            decision(source, "Orders", "/Worker/Source", "", Allow, ""),
+            decision(database, data, "/Db", "AWS::RDS::DBInstance", Deny, "cdkx.toml:12"),
+            decision(table, data, "/Old", "AWS::DynamoDB::Table", Ask, ""),
+            decision(unprotected, data, "", "", Confirm, "cdkx.toml:17"),
+            decision(grant, data, "/Role", "AWS::IAM::Role", Ask, ""),
+            decision(topic, data, "/Cache/Events", "AWS::SNS::Topic", Warn, ""),
+            decision(lookup, "", VPC_KEY, "", Ask, ""),
         ];
+        let revert = |input, path| Some(Remedy::Revert { input, paths: self.texts(&[path]) });
+        findings[0].finding.remedy = revert(Some(Box::new(self.queue_name())), "QueueName");
+        findings[2].finding.remedy = revert(None, "Engine");
         findings[3].approved_by = Some(ApprovedBy::Allow(self.text("Prod/*/Old")));
-        findings[7].finding.next_step = self.some("take the live value with --refresh-context");
         findings
     }
 }

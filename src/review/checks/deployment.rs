@@ -2,9 +2,9 @@
 
 use super::scope::StackContext;
 use crate::model::plan::{Action, StackAction};
+use crate::model::status::StackStatus;
 use crate::review::policy::RequireApproval;
-use crate::review::{Code, Finding};
-use crate::text::quoted;
+use crate::review::{Code, Finding, FindingKind};
 
 /// The options and files that decide how cdk would deploy.
 #[derive(Clone, Debug, Default)]
@@ -18,65 +18,68 @@ pub struct Deployment {
     pub require_approval: Option<RequireApproval>,
 }
 
+/// Why cdkx cannot guard a deploy: cdk would change the stack outside the checked change set.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Refusal {
+    HotswapUnderSafe,
+    /// With a `migrate.json`, cdk imports resources before it makes any change set.
+    Migration,
+    /// cdk rolls a paused stack back, then makes another change set and executes it.
+    Paused(StackStatus),
+    /// cdk switches rollback on, then makes another change set and executes it.
+    ReplacementWithoutRollback,
+}
+
+impl Refusal {
+    pub fn code(&self) -> Code {
+        match self {
+            Self::HotswapUnderSafe | Self::Migration => Code::Unverified,
+            Self::Paused(_) | Self::ReplacementWithoutRollback => Code::WillFail,
+        }
+    }
+}
+
 pub fn check(scope: StackContext, deployment: &Deployment) -> Vec<Finding> {
-    let refusals = [hotswap, migration, rollback].map(|check| check(scope, deployment));
-    let refusals = refusals.into_iter().flatten().map(|it| Finding { is_refusal: true, ..it });
-    refusals.chain(approval(scope, deployment)).collect()
+    let refusals = [
+        deployment.hotswaps_under_safe.then_some(Refusal::HotswapUnderSafe),
+        migration(scope, deployment),
+        rollback(scope, deployment),
+    ];
+    let approval = deployment.require_approval.filter(|level| cdk_asks(scope, *level));
+    (refusals.into_iter().flatten().map(FindingKind::Refusal))
+        .chain(approval.map(FindingKind::Approval))
+        .map(|kind| scope.about_stack(kind))
+        .collect()
 }
 
-fn hotswap(scope: StackContext, deployment: &Deployment) -> Option<Finding> {
-    let message = "a hotswap bypasses CloudFormation, which --safe and `safe = true` rule out";
-    deployment
-        .hotswaps_under_safe
-        .then(|| scope.about_stack(Code::Unverified, message).next("deploy without --hotswap"))
-}
-
-/// With a `migrate.json`, cdk imports resources before it makes any change set.
-fn migration(scope: StackContext, deployment: &Deployment) -> Option<Finding> {
+fn migration(scope: StackContext, deployment: &Deployment) -> Option<Refusal> {
     let applies = match deployment.migration_source.as_ref()?.split(':').collect::<Vec<_>>()[..] {
         ["localfile", ..] => true,
         [_, _, _, region, account, ..] => scope.environment() == [account, region],
         _ => false,
     };
-    applies.then(|| {
-        (scope.about_stack(
-            Code::Unverified,
-            "migrate.json makes cdk import resources ahead of the plan",
-        ))
-        .next("run this first deploy unguarded, with CDKX_BYPASS=1; cdk then removes the file")
-    })
+    applies.then_some(Refusal::Migration)
 }
 
-/// In both cases cdk would make another change set, and execute it unchecked.
-fn rollback(scope: StackContext, deployment: &Deployment) -> Option<Finding> {
+fn rollback(scope: StackContext, deployment: &Deployment) -> Option<Refusal> {
     let stack = scope.stack;
     if stack.action != StackAction::Update || !deployment.executes {
         return None;
     }
     let replaces = stack.changes.iter().any(|change| change.action == Action::Replace);
-    let paused = stack.status.as_ref().filter(|status| status.is_paused());
-    if let Some(status) = paused.filter(|_| replaces || !deployment.no_rollback) {
-        let message =
-            format!("it is paused in {status}, and cdk would roll it back outside the plan");
-        let step = format!("run `cdk rollback {}`, then deploy again", quoted(&stack.id));
-        return Some(scope.about_stack(Code::WillFail, message).next(step));
+    match &stack.status {
+        Some(status) if status.is_paused() && (replaces || !deployment.no_rollback) => {
+            Some(Refusal::Paused(status.clone()))
+        }
+        _ => (replaces && deployment.no_rollback).then_some(Refusal::ReplacementWithoutRollback),
     }
-    let message = "it has a replacement, which CloudFormation does not make while rollback is off";
-    (replaces && deployment.no_rollback)
-        .then(|| scope.about_stack(Code::WillFail, message).next("deploy with --rollback"))
 }
 
-/// The question that cdk would ask in the middle of the deploy. `broadening` is `security`.
-fn approval(scope: StackContext, deployment: &Deployment) -> Option<Finding> {
-    let level = deployment.require_approval?;
-    let event = match level {
-        RequireApproval::AnyChange if scope.stack.action != StackAction::Unchanged => "changes",
-        RequireApproval::Destructive
-            if scope.stack.changes.iter().any(|it| it.is_destructive()) =>
-        {
-            "replaces or removes a resource"
-        }
-        _ => return None,
-    };
-    Some(scope.about_stack(Code::Approval, format!("it {event}, and requireApproval is {level}")))
+/// Whether cdk would ask in the middle of the deploy. For `broadening`, `security` says so.
+fn cdk_asks(scope: StackContext, level: RequireApproval) -> bool {
+    match level {
+        RequireApproval::AnyChange => scope.stack.action != StackAction::Unchanged,
+        RequireApproval::Destructive => scope.stack.changes.iter().any(|it| it.is_destructive()),
+        RequireApproval::Never | RequireApproval::Broadening => false,
+    }
 }

@@ -1,51 +1,69 @@
-//! The stack that a check looks at, and how it writes a finding there.
+//! The stack that a check looks at, and how it makes a finding there.
 
 use globset::GlobSet;
 
-use super::custom;
-use crate::model::plan::{Action, Change, PolicyAction, Resource, StackAction, StackPlan};
+use crate::model::plan::{Action, Change, Resource, StackAction, StackPlan};
 use crate::resources;
-use crate::review::{Code, Finding};
+use crate::review::{Finding, FindingKind};
 use crate::value::Value;
 
 #[derive(Clone, Copy)]
 pub struct StackContext<'a> {
     pub stack: &'a StackPlan,
-    /// Its place in the deploy order.
-    pub order: usize,
+    /// Its position in the plan.
+    pub step: usize,
+    /// The types that policy adds to those that hold data.
     pub stateful: &'a GlobSet,
 }
 
+/// A change with its stack, for the checks that look across stacks.
+#[derive(Clone, Copy)]
+pub struct StackChange<'a> {
+    pub scope: StackContext<'a>,
+    pub change: &'a Change,
+}
+
+impl StackChange<'_> {
+    /// Whether both are in one stack, top-level or nested.
+    pub fn shares_template(self, other: StackChange) -> bool {
+        self.scope.step == other.scope.step && self.change.nested_in == other.change.nested_in
+    }
+}
+
 impl<'a> StackContext<'a> {
-    pub fn finding(self, code: Code, address: &str, message: impl Into<String>) -> Finding {
+    pub fn at(self, address: &str, resource_type: Option<&String>, kind: FindingKind) -> Finding {
         Finding {
-            code,
+            kind,
+            remedy: None,
             address: address.to_owned(),
-            message: message.into(),
-            stack: self.stack.id.clone(),
+            resource_type: resource_type.cloned(),
+            stack: Some(self.stack.id.clone()),
+            step: Some(self.step),
             account: self.stack.account.clone(),
             region: self.stack.region.clone(),
-            step: Some(self.order),
-            ..Finding::default()
         }
     }
 
-    pub fn about_stack(self, code: Code, message: impl Into<String>) -> Finding {
-        self.finding(code, &self.stack.id, message)
+    pub fn about_stack(self, kind: FindingKind) -> Finding {
+        self.at(&self.stack.id, None, kind)
     }
 
-    pub fn about(self, change: &Change, code: Code, message: impl Into<String>) -> Finding {
-        let resource_type = Some(change.resource_type.clone());
-        Finding { resource_type, ..self.finding(code, &change.address, message) }
+    pub fn about(self, change: &Change, kind: FindingKind) -> Finding {
+        self.at(&change.address, Some(&change.resource_type), kind)
     }
 
-    /// The changes with one of `actions`. A nested stack is judged by its contents, not as one.
+    /// The changes with one of `actions`. A nested stack is checked by its contents, not as one.
     pub fn changes(self, actions: &'a [Action]) -> impl Iterator<Item = &'a Change> {
         self.stack.changes.iter().filter(|change| {
             actions.contains(&change.action)
                 && !change.is_nested_stack()
                 && !change.is_cdk_metadata()
         })
+    }
+
+    /// The updates, and the replacements that may turn out to be updates.
+    pub fn maybe_in_place(self) -> impl Iterator<Item = &'a Change> {
+        self.changes(&[Action::Update, Action::Replace]).filter(|change| !change.makes_one())
     }
 
     /// Every resource as it is deployed, with its change if it has one.
@@ -69,47 +87,6 @@ impl<'a> StackContext<'a> {
     }
 
     pub fn is_stateful(self, resource_type: &str, properties: &Value) -> bool {
-        resources::holds_data(resource_type, properties)
-            || custom::owns_data(resource_type, properties)
-            || self.stateful.is_match(resource_type)
-    }
-}
-
-impl Finding {
-    pub(super) fn next(self, step: impl Into<String>) -> Self {
-        Self { next_step: Some(step.into()), ..self }
-    }
-
-    pub(super) fn losing_data(self, may_lose_data: bool) -> Self {
-        Self { may_lose_data, ..self }
-    }
-}
-
-impl Change {
-    pub(super) fn old_properties(&self) -> &Value {
-        self.before.as_ref().map_or(Value::absent(), |resource| &resource.properties)
-    }
-
-    pub(super) fn new_properties(&self) -> &Value {
-        self.after.as_ref().map_or(Value::absent(), |resource| &resource.properties)
-    }
-
-    /// As cdk's approval level `destructive` counts.
-    pub fn is_destructive(&self) -> bool {
-        self.lets_one_go() && !self.is_cdk_metadata()
-    }
-
-    pub(super) fn is_retained(&self) -> bool {
-        self.fate == Some(PolicyAction::Retained)
-    }
-
-    /// Whether it surely makes a new physical resource.
-    pub(super) fn makes_one(&self) -> bool {
-        self.certain && matches!(self.action, Action::Create | Action::Replace)
-    }
-
-    /// Whether the deployed resource leaves the stack, or may.
-    pub(super) fn lets_one_go(&self) -> bool {
-        matches!(self.action, Action::Delete | Action::Replace)
+        resources::of(resource_type).holds_data(properties) || self.stateful.is_match(resource_type)
     }
 }

@@ -9,6 +9,7 @@ use super::rule::matches_address;
 use super::{Policy, StaleContext, last};
 use crate::model::desired::StackNames;
 use crate::model::plan::{ContextDecision, ContextState};
+use crate::resources::LOG_GROUP;
 use crate::review::{ApprovedBy, Code, Decision, Finding, Verdict};
 
 /// What the command line and cdk's settings say before any question is asked.
@@ -23,7 +24,7 @@ pub struct Approvals<'a> {
     pub require_approval: RequireApproval,
     /// `--force`, for `destroy` only.
     pub destroy_force: bool,
-    /// Findings that were judged earlier in the run. Those that were answered stay answered.
+    /// The decisions made earlier in the run. Those that were answered stay answered.
     pub approved: Vec<Decision>,
 }
 
@@ -56,36 +57,37 @@ impl Policy {
     pub fn evaluate(
         &self,
         findings: Vec<Finding>,
-        answers: &Approvals,
+        approvals: &Approvals,
     ) -> (Vec<Decision>, Vec<String>) {
-        let safe = answers.safe || self.safe();
-        let allows: Vec<_> = answers.allow.iter().map(|text| Allow::new(text, &findings)).collect();
+        let safe = approvals.safe || self.safe();
+        let allows: Vec<_> =
+            approvals.allow.iter().map(|text| Allow::new(text, &findings)).collect();
         let unused = allows
             .iter()
             .filter(|allow| !findings.iter().any(|finding| allow.matches(finding)))
             .map(|allow| allow.text.to_owned())
             .collect();
-        let answered = answers.approved.iter().filter(|earlier| earlier.approved_by.is_some());
+        let answered = approvals.approved.iter().filter(|earlier| earlier.approved_by.is_some());
         let approved: HashMap<_, _> =
-            answered.map(|earlier| (identity(&earlier.finding), earlier)).collect();
+            answered.map(|earlier| (earlier.finding.id(), earlier)).collect();
 
-        let decision = findings.into_iter().map(|finding| {
-            let (verdict, rule) = self.verdict(&finding, safe, &answers.stacks);
+        let decisions = findings.into_iter().map(|finding| {
+            let (verdict, rule) = self.verdict(&finding, safe, &approvals.stacks);
             let mut decision = Decision { finding, verdict, rule, approved_by: None };
             if matches!(verdict, Verdict::Ask | Verdict::Confirm) {
                 let allow = allows.iter().find(|allow| allow.matches(&decision.finding));
                 decision.approved_by = match allow {
                     Some(allow) => Some(ApprovedBy::Allow(allow.text.to_owned())),
                     None => approved
-                        .get(&identity(&decision.finding))
+                        .get(&decision.finding.id())
                         .filter(|earlier| earlier.verdict >= verdict)
                         .and_then(|earlier| earlier.approved_by.clone())
-                        .or_else(|| blanket_answer(&decision, answers, safe)),
+                        .or_else(|| blanket_answer(&decision, approvals, safe)),
                 };
             }
             decision
         });
-        (decision.collect(), unused)
+        (decisions.collect(), unused)
     }
 
     /// The verdict, and the entry that gave it.
@@ -93,9 +95,9 @@ impl Policy {
         &self,
         finding: &Finding,
         safe: bool,
-        known: &[StackNames],
+        names: &[StackNames],
     ) -> (Verdict, Option<String>) {
-        if finding.is_refusal {
+        if finding.is_refusal() {
             return (Verdict::Deny, None);
         }
         let decision = lookup_decision(finding);
@@ -103,23 +105,22 @@ impl Policy {
             let entry = self.context_entry(&finding.address)?;
             (decision == entry.value.stale.into()).then_some(&entry.origin)
         });
-        let unruled = (default_verdict(finding, safe), setting.cloned());
+        let default = (default_verdict(finding, safe), setting.cloned());
         // A refreshed key is no longer stale, and no rule lifts a denial.
-        if decision.is_some() && matches!(unruled.0, Verdict::Allow | Verdict::Deny) {
-            return unruled;
+        if decision.is_some() && matches!(default.0, Verdict::Allow | Verdict::Deny) {
+            return default;
         }
-        let stacks = match &finding.lookup {
-            Some(lookup) if !lookup.stacks.is_empty() => &lookup.stacks,
-            _ => std::slice::from_ref(&finding.stack),
-        };
+        let stacks = finding.lookup().map_or(finding.stack.as_slice(), |lookup| &lookup.stacks);
+        // A lookup that no stack depends on is still selected by the rules that name no stack.
+        let ids = stacks.iter().map(String::as_str).chain(stacks.is_empty().then_some(""));
         // A lookup that several stacks share gets the strictest of their verdicts.
-        let verdicts = stacks.iter().map(|id| {
-            let stack = known.iter().copied().find(|stack| stack.id == id);
+        let verdicts = ids.map(|id| {
+            let stack = names.iter().copied().find(|stack| stack.id == id);
             let stack = stack.unwrap_or(StackNames { id, ..StackNames::default() });
             last(&self.rules, |rule| rule.selects(finding, stack))
-                .map_or(unruled.clone(), |entry| (entry.value.verdict, Some(entry.origin.clone())))
+                .map_or(default.clone(), |entry| (entry.value.verdict, Some(entry.origin.clone())))
         });
-        verdicts.max().unwrap_or(unruled)
+        verdicts.max().unwrap_or(default)
     }
 }
 
@@ -141,12 +142,10 @@ pub(super) fn usual_verdict(code: Code) -> Verdict {
 }
 
 fn default_verdict(finding: &Finding, safe: bool) -> Verdict {
-    let state = finding.lookup.as_ref().map(|lookup| lookup.state);
-    match (finding.code, lookup_decision(finding)) {
-        (Code::Orphan, _) if finding.resource_type.as_deref() == Some("AWS::Logs::LogGroup") => {
-            Verdict::Warn
-        }
-        _ if finding.may_lose_data => Verdict::Confirm,
+    let state = finding.lookup().map(|lookup| lookup.state);
+    match (finding.code(), lookup_decision(finding)) {
+        (Code::Orphan, _) if finding.resource_type.as_deref() == Some(LOG_GROUP) => Verdict::Warn,
+        _ if finding.may_lose_data() => Verdict::Confirm,
         (Code::Unverified, _) if safe => Verdict::Confirm,
         (Code::StaleContext, _) if state == Some(ContextState::Moved) => Verdict::Warn,
         // A target that is gone has no live value to take.
@@ -159,14 +158,14 @@ fn default_verdict(finding: &Finding, safe: bool) -> Verdict {
 
 /// What was decided for a key that is known to be stale or gone.
 fn lookup_decision(finding: &Finding) -> Option<ContextDecision> {
-    let lookup = finding.lookup.as_ref()?;
+    let lookup = finding.lookup()?;
     matches!(lookup.state, ContextState::Stale | ContextState::Gone).then_some(lookup.decision)
 }
 
 /// The answers that name no finding.
-fn blanket_answer(decision: &Decision, answers: &Approvals, safe: bool) -> Option<ApprovedBy> {
+fn blanket_answer(decision: &Decision, approvals: &Approvals, safe: bool) -> Option<ApprovedBy> {
     let Decision { finding, verdict, rule, .. } = decision;
-    if answers.destroy_force && !safe {
+    if approvals.destroy_force && !safe {
         return Some(ApprovedBy::Force);
     }
     // Not even where a rule has lowered data loss to `ask`.
@@ -176,21 +175,15 @@ fn blanket_answer(decision: &Decision, answers: &Approvals, safe: bool) -> Optio
     if lookup_decision(finding) == Some(ContextDecision::Keep) {
         return Some(ApprovedBy::Keep);
     }
-    let level = answers.require_approval;
-    let cdk_would_not_ask = finding.code == Code::Security
+    let level = approvals.require_approval;
+    let cdk_would_not_ask = finding.code() == Code::Security
         && rule.is_none()
         && matches!(level, RequireApproval::Never | RequireApproval::Destructive);
     if cdk_would_not_ask || (!safe && level == RequireApproval::Never) {
         return Some(ApprovedBy::RequireApproval(level));
     }
     // `--yes` answers cdk's own question, under `--safe` too.
-    (answers.yes && (!safe || finding.code == Code::Approval)).then_some(ApprovedBy::Yes)
-}
-
-/// What makes a finding the one that was approved. Most messages are left out, since values
-/// in them become known as earlier stacks deploy.
-fn identity(finding: &Finding) -> (Code, [&str; 4]) {
-    (finding.code, [&finding.address, &finding.account, &finding.region, finding.reason()])
+    (approvals.yes && (!safe || finding.code() == Code::Approval)).then_some(ApprovedBy::Yes)
 }
 
 struct Allow<'a> {

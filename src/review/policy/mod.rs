@@ -114,22 +114,22 @@ impl Policy {
         self.rules.iter().any(|entry| entry.value.verdict == Verdict::Deny)
     }
 
-    /// The file and line of a `deny` rule that could stop a deploy of the stack at `place`.
-    pub fn deny_rule_covering(&self, place: Destination) -> Option<&str> {
+    /// The file and line of a `deny` rule that could stop a deploy of the stack at `destination`.
+    pub fn deny_rule_covering(&self, destination: Destination) -> Option<&str> {
         self.rules.iter().enumerate().rev().find_map(|(index, Entry { value: rule, origin })| {
             let later = &self.rules[index + 1..];
             let covers = rule.verdict == Verdict::Deny
-                && rule.may_reach(place)
-                && !later.iter().any(|entry| entry.value.overrides(rule, place));
+                && rule.may_reach(destination)
+                && !later.iter().any(|entry| entry.value.overrides(rule, destination));
             covers.then_some(origin.as_str())
         })
     }
 
-    /// The `deny` and `confirm` rules that guard nothing in an app whose stacks are at `places`:
+    /// The `deny` and `confirm` rules that guard nothing in an app whose stacks are at `destinations`:
     /// each one's file and line, and a sentence that says so.
-    pub fn idle_rules(&self, places: &[Destination]) -> Vec<(&str, String)> {
+    pub fn idle_rules(&self, destinations: &[Destination]) -> Vec<(&str, String)> {
         let idle = self.guarding_rules().filter_map(|Entry { value: rule, origin }| {
-            let reason = rule.idle_reason(places)?;
+            let reason = rule.idle_reason(destinations)?;
             Some((origin.as_str(), format!("the {} rule at {origin} {reason}", rule.verdict)))
         });
         idle.collect()

@@ -42,32 +42,34 @@ pub struct Destination<'a> {
 impl Rule {
     /// Whether it selects `finding`, taken as one of `stack`'s.
     pub fn selects(&self, finding: &Finding, stack: StackNames) -> bool {
-        let place =
+        let destination =
             Destination { stack, account: Some(&finding.account), region: Some(&finding.region) };
         // Otherwise a loss that cdkx cannot see would get past a denial, with `--allow`.
-        let denies_loss =
-            |code| code == Code::DataLoss && self.verdict == Verdict::Deny && finding.may_lose_data;
-        self.is_at(place)
+        let denies_loss = |code| {
+            code == Code::DataLoss && self.verdict == Verdict::Deny && finding.may_lose_data()
+        };
+        self.is_at(destination)
             && match self.finding {
-                Some(code) => code == finding.code || denies_loss(code),
+                Some(code) => code == finding.code() || denies_loss(code),
                 // cdk's own setting asks for it, and only a rule that names it overrides that.
-                None => finding.code != Code::Approval,
+                None => finding.code() != Code::Approval,
             }
             && passes(&self.resource_type, finding.resource_type.as_deref())
             && self.address.as_ref().is_none_or(|pattern| matches_address(pattern, finding))
     }
 
-    /// Whether some finding of the stack at `place` could be selected.
-    pub fn may_reach(&self, place: Destination) -> bool {
+    /// Whether some finding of the stack at `destination` could be selected.
+    pub fn may_reach(&self, destination: Destination) -> bool {
         let reaches = |pattern: &Pattern| {
-            pattern.matches_path(place.stack.id) || pattern.may_match_under(place.stack.id)
+            pattern.matches_path(destination.stack.id)
+                || pattern.may_match_under(destination.stack.id)
         };
-        self.is_at(place) && self.address.as_ref().is_none_or(reaches)
+        self.is_at(destination) && self.address.as_ref().is_none_or(reaches)
     }
 
-    /// Whether, at `place`, it surely selects all that `earlier` does.
-    pub fn overrides(&self, earlier: &Self, place: Destination) -> bool {
-        self.is_at(place)
+    /// Whether, at `destination`, it surely selects all that `earlier` does.
+    pub fn overrides(&self, earlier: &Self, destination: Destination) -> bool {
+        self.is_at(destination)
             && (self.finding.is_none() || self.finding == earlier.finding)
             && (self.resource_type.is_none() || self.resource_type == earlier.resource_type)
             && (self.address.is_none() || self.address == earlier.address)
@@ -77,25 +79,28 @@ impl Rule {
         self.verdict >= Verdict::Confirm
     }
 
-    fn is_at(&self, place: Destination) -> bool {
+    fn is_at(&self, destination: Destination) -> bool {
         let may_pass = |selector, value: Option<&str>| value.is_none() || passes(selector, value);
-        self.stack.as_ref().is_none_or(|pattern| pattern.matches_stack(place.stack, self.guards()))
-            && may_pass(&self.account, place.account)
-            && may_pass(&self.region, place.region)
+        self.stack
+            .as_ref()
+            .is_none_or(|pattern| pattern.matches_stack(destination.stack, self.guards()))
+            && may_pass(&self.account, destination.account)
+            && may_pass(&self.region, destination.region)
     }
 
-    /// Why it can select no finding of the stacks at `places`.
-    pub fn idle_reason(&self, places: &[Destination]) -> Option<String> {
+    /// Why it can select no finding of the stacks at `destinations`.
+    pub fn idle_reason(&self, destinations: &[Destination]) -> Option<String> {
         let is_lookup = self.address.as_ref().is_some_and(|it| it.to_string().contains(':'));
-        let reaches =
-            |place: &Destination| self.may_reach(*place) || (is_lookup && self.is_at(*place));
-        if !places.iter().any(reaches) {
+        let reaches = |destination: &Destination| {
+            self.may_reach(*destination) || (is_lookup && self.is_at(*destination))
+        };
+        if !destinations.iter().any(reaches) {
             return Some("matches no stack of this app".to_owned());
         }
         let is_unknown = |name: &String| {
             let is_built_in =
                 name.to_uppercase().starts_with("AWS::") && !name.contains("Serverless");
-            is_built_in && !name.contains(['*', '?', '[']) && !resources::is_known(name)
+            is_built_in && !name.contains(['*', '?', '[']) && !resources::of(name).is_known
         };
         let mut types = self.resource_type.iter().flat_map(Pattern::alternatives);
         types.find(is_unknown).map(|name| format!("names {name}, which is no known resource type"))
@@ -103,7 +108,7 @@ impl Rule {
 }
 
 pub fn matches_address(pattern: &Pattern, finding: &Finding) -> bool {
-    if finding.lookup.is_some() {
+    if finding.lookup().is_some() {
         pattern.matches_text(&finding.address)
     } else {
         pattern.matches_path(&finding.address)

@@ -194,7 +194,8 @@ fn a_stack_policy_denies_whatever_it_does_not_allow() {
         (of_type("StringEquals", "AWS::SQS::Queue"), ""),
     ] {
         plan.steps[0].stack_policy = Some(json!({"Statement": statements}));
-        let found = Found::of(&plan).0.into_iter().filter(|it| it.message.contains("stack policy"));
+        let found =
+            Found::of(&plan).0.into_iter().filter(|it| message(it).contains("stack policy"));
         let mut found: Vec<_> = found.map(|it| it.address.replace("Orders/", "")).collect();
         found.sort();
         assert_eq!(found.join(" "), forbidden, "{statements}");

@@ -59,7 +59,7 @@ fn a_parameter_is_stale_when_it_reads_a_name_that_no_template_gave() {
 }
 
 #[test]
-fn every_obstacle_is_a_finding_with_its_facts() {
+fn every_diagnostic_is_a_finding_with_its_facts() {
     let text = str::to_owned;
     let (address, name) = (|| text("Orders/Bystander"), || text("/a"));
     let importers = vec![Importer {
@@ -138,7 +138,7 @@ fn every_obstacle_is_a_finding_with_its_facts() {
         let mut plan = plan(json!({}), json!({}));
         plan.steps[0].diagnostics.push(diagnostic);
         let found = Found::of(&plan).say(phrase).0;
-        assert_eq!(found.iter().map(|it| it.code).collect::<Vec<_>>(), [code]);
+        assert_eq!(found.iter().map(|it| it.code()).collect::<Vec<_>>(), [code]);
         let is_typed = found[0].resource_type.as_deref() == Some("AWS::SNS::Topic");
         assert_eq!(is_typed, found[0].address == address());
     }

@@ -137,8 +137,8 @@ fn moves_are_paired_by_likeness_and_strangers_are_not() {
         "data-loss Orders/B",
         "orphan Orders/C",
     ]);
-    assert!(found.0[0].message.starts_with("what looks like a move to Orders/Y"));
-    assert!(found.0[1].message.starts_with("what looks like a move to Orders/X"));
+    assert!(message(&found.0[0]).starts_with("what looks like a move to Orders/Y"));
+    assert!(message(&found.0[1]).starts_with("what looks like a move to Orders/X"));
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn among_lookalikes_the_nearest_address_is_the_successor() {
         json!({"Jobs": queue(), "Mails": queue()}),
         json!({"AllMails": queue(), "NewJobs": queue()}),
     );
-    assert!(found.0[0].message.contains("a move to Orders/NewJobs"), "{}", found.text());
+    assert!(message(&found.0[0]).contains("a move to Orders/NewJobs"), "{}", found.text());
 }
 
 #[test]

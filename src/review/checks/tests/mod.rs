@@ -12,6 +12,7 @@ use serde_json::{Value as Json, json};
 
 use crate::model::plan::Plan;
 use crate::predict::fixture;
+use crate::report::{message, next_step};
 use crate::review::Finding;
 
 const QUEUE: &str = "SQS::Queue";
@@ -75,7 +76,8 @@ impl Found {
     /// Exactly these, each as `code address`.
     #[track_caller]
     fn are(self, expected: &[&str]) -> Self {
-        let found: Vec<_> = self.0.iter().map(|it| format!("{} {}", it.code, it.address)).collect();
+        let found: Vec<_> =
+            self.0.iter().map(|it| format!("{} {}", it.code(), it.address)).collect();
         assert_eq!(found, expected, "{}", self.text());
         self
     }
@@ -94,7 +96,7 @@ impl Found {
 
     fn text(&self) -> String {
         let line =
-            |it: &Finding| format!("{} | {}\n", it.message, it.next_step.as_deref().unwrap_or(""));
+            |it: &Finding| format!("{} | {}\n", message(it), next_step(it).unwrap_or_default());
         self.0.iter().map(line).collect()
     }
 }

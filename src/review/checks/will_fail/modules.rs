@@ -1,40 +1,35 @@
 //! A module's default version cannot be deregistered while the module has other versions.
 
 use crate::model::plan::{Action, Change, Resource};
+use crate::resources::{MODULE_DEFAULT_VERSION, MODULE_VERSION};
 use crate::review::checks::scope::StackContext;
 use crate::review::checks::values::ValueKey;
-use crate::review::checks::words::will_or_may;
-use crate::review::{Code, Finding};
+use crate::review::{Finding, FindingKind};
 use crate::value::{Kind, Value};
 
-const VERSION: &str = "AWS::CloudFormation::ModuleVersion";
-const DEFAULT: &str = "AWS::CloudFormation::ModuleDefaultVersion";
-
 pub fn check(scope: StackContext) -> Vec<Finding> {
-    let is_relevant = |it: &&Resource| [VERSION, DEFAULT].contains(&it.resource_type.as_str());
+    let is_relevant = |it: &&Resource| {
+        [MODULE_VERSION, MODULE_DEFAULT_VERSION].contains(&it.resource_type.as_str())
+    };
     let deployed = scope.deployed().filter(|(it, _)| is_relevant(it));
     let new = scope.changes(&[Action::Create, Action::Import, Action::Replace]);
     let registry = Registry {
         deployed: deployed.collect(),
         new: new.filter_map(|change| change.after.as_deref()).filter(is_relevant).collect(),
     };
-    let judge = |&(version, change): &(&Resource, Option<&Change>)| {
-        let change = change.filter(|it| it.resource_type == VERSION && is_deregistered(it))?;
+    let finding = |&(version, change): &(&Resource, Option<&Change>)| {
+        let change =
+            change.filter(|it| it.resource_type == MODULE_VERSION && is_deregistered(it))?;
         let module = version.properties.get("ModuleName");
         let stuck = !scope.is_recreated()
             && registry.others_remain(module)
             && registry.stays_default(version, module);
         stuck.then(|| {
-            let message = format!(
-                "it is the default version of {module} and others remain, so deleting it {} fail",
-                will_or_may(change.certain)
-            );
-            scope.about(change, Code::WillFail, message).next(
-                "add a ModuleDefaultVersion that names another version, or retain this version",
-            )
+            let (module, certain) = (module.to_string(), change.certain);
+            scope.about(change, FindingKind::DefaultModuleVersion { module, certain })
         })
     };
-    registry.deployed.iter().filter_map(judge).collect()
+    registry.deployed.iter().filter_map(finding).collect()
 }
 
 fn is_deregistered(change: &Change) -> bool {
@@ -51,16 +46,16 @@ impl Registry<'_> {
     fn others_remain(&self, module: &Value) -> bool {
         let staying =
             self.deployed.iter().filter(|(_, change)| !change.is_some_and(is_deregistered));
-        (staying.map(|(it, _)| it).chain(&self.new))
-            .any(|it| it.resource_type == VERSION && same(it.properties.get("ModuleName"), module))
+        (staying.map(|(it, _)| it).chain(&self.new)).any(|it| {
+            it.resource_type == MODULE_VERSION && same(it.properties.get("ModuleName"), module)
+        })
     }
 
-    /// The latest word on the default decides. With none, the version is taken to be it.
+    /// The newest `ModuleDefaultVersion` decides. Without one, `version` is taken to be the default.
     fn stays_default(&self, version: &Resource, module: &Value) -> bool {
-        let latest = self
-            .all()
-            .enumerate()
-            .find(|(_, it)| it.resource_type == DEFAULT && self.may_concern(it, module));
+        let latest = self.all().enumerate().find(|(_, it)| {
+            it.resource_type == MODULE_DEFAULT_VERSION && self.may_concern(it, module)
+        });
         latest
             .is_none_or(|(index, default)| names_version(default, version, index < self.new.len()))
     }
@@ -76,7 +71,7 @@ impl Registry<'_> {
             return same(name, module);
         }
         if let Some(version) =
-            self.all().find(|it| it.resource_type == VERSION && same(&it.reference, arn))
+            self.all().find(|it| it.resource_type == MODULE_VERSION && same(&it.reference, arn))
         {
             return same(version.properties.get("ModuleName"), module);
         }

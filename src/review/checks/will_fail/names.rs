@@ -3,86 +3,103 @@
 
 use std::collections::HashMap;
 
-use super::type_change;
+use super::edits;
 use crate::model::plan::{Action, Change};
-use crate::resources::{self, DNS_RECORD};
-use crate::review::checks::moves::Placed;
-use crate::review::checks::scope::StackContext;
-use crate::review::checks::values::{ValueKey, family};
-use crate::review::{Code, Finding};
+use crate::resources::{self, DNS_RECORD, family};
+use crate::review::checks::scope::{StackChange, StackContext};
+use crate::review::checks::values::ValueKey;
+use crate::review::{Code, Finding, FindingKind, Remedy};
 use crate::value::Value;
 
+/// Who has the name. `holder` and `successor` are addresses.
+#[derive(Clone, Debug, PartialEq)]
+pub enum NameClash {
+    /// The resource that it replaces.
+    Replaced,
+    Retained {
+        holder: String,
+    },
+    DeletedLater {
+        holder: String,
+    },
+    /// Route 53 lets `successor` take over the record, which the old resource's deletion then
+    /// removes. This finding is about the old resource.
+    DnsRecord {
+        successor: String,
+    },
+}
+
+impl NameClash {
+    pub fn code(&self) -> Code {
+        match self {
+            Self::DnsRecord { .. } => Code::DataLoss,
+            _ => Code::WillFail,
+        }
+    }
+}
+
 /// The resources that leave their stacks in this run, by environment, type and physical name.
-pub struct Vacated<'a>(HashMap<([&'a str; 2], &'a str, ValueKey), Placed<'a>>);
+pub struct Vacated<'a>(HashMap<([&'a str; 2], &'a str, ValueKey), StackChange<'a>>);
 
 impl<'a> Vacated<'a> {
     pub fn new(scopes: &[StackContext<'a>]) -> Self {
         let leaving = scopes.iter().flat_map(|&scope| {
             let changes = scope.changes(&[Action::Delete, Action::Replace]);
             changes.filter(|change| change.certain).filter_map(move |change| {
-                Some((slot(scope, change, change.old_properties())?, Placed { scope, change }))
+                Some((slot(scope, change, change.old_properties())?, StackChange { scope, change }))
             })
         });
         Self(leaving.collect())
     }
 
     /// The resource that still has the name when `change` creates one.
-    fn holder(&self, scope: StackContext<'a>, change: &'a Change) -> Option<Placed<'a>> {
+    fn holder(&self, scope: StackContext<'a>, change: &'a Change) -> Option<StackChange<'a>> {
         let old = *self.0.get(&slot(scope, change, change.new_properties())?)?;
-        let goes_first = old.scope.order < scope.order
-            || (old.scope.order == scope.order && scope.is_recreated());
+        let goes_first =
+            old.scope.step < scope.step || (old.scope.step == scope.step && scope.is_recreated());
         (old.change.is_retained() || !goes_first).then_some(old)
     }
 }
 
 pub fn check<'a>(scope: StackContext<'a>, vacated: &Vacated<'a>) -> Vec<Finding> {
-    let judge = |change: &'a Change| {
-        let property = resources::name_property(&change.resource_type)?;
+    let finding = |change: &'a Change| {
+        let property = resources::of(&change.resource_type).name_property?;
         let name = change.new_properties().get(property);
         if kept_name(change).is_some() {
-            let message = format!(
-                "it needs replacing but keeps its custom name {name}, which the old one still has"
-            );
-            return Some(scope.about(change, Code::WillFail, message).next(format!(
-                "change or drop {property} in this deploy; a second deploy can restore the name"
-            )));
+            let kind =
+                FindingKind::NameClash { name: name.to_string(), clash: NameClash::Replaced };
+            return Some(scope.about(change, kind).with_remedy(Remedy::Rename { property }));
         }
-        Some(collision(Placed { scope, change }, vacated.holder(scope, change)?, name))
+        Some(collision(StackChange { scope, change }, vacated.holder(scope, change)?, name))
     };
     let making = scope.changes(&[Action::Create, Action::Replace]).filter(|it| it.makes_one());
-    making.filter(|change| type_change::types(change).is_none()).filter_map(judge).collect()
+    making.filter(|change| edits::new_type(change).is_none()).filter_map(finding).collect()
 }
 
-fn collision(new: Placed, Placed { scope, change: old }: Placed, name: &Value) -> Finding {
-    let address = &old.address;
-    let same_stack = scope.order == new.scope.order && old.nested_in == new.change.nested_in;
-    let renamed = same_stack && old.action == Action::Delete && !scope.is_recreated();
-    let keep_id =
-        format!("keep the logical id with overrideLogicalId(\"{}\"), or ", old.logical_id);
-    let keep_id = if renamed { keep_id.as_str() } else { "" };
-    let two_deploys = format!("{keep_id}free the name in one deploy and take it in the next");
-
-    if old.is_retained() {
-        let message = format!("the name {name} is taken by {address}, which is retained");
-        return (new.scope.about(new.change, Code::WillFail, message))
-            .next(format!("{keep_id}adopt the old one with `cdk import`, or choose another name"));
-    }
-    if old.resource_type == DNS_RECORD {
-        let message = format!(
-            "{} is the same DNS record, {name}: removing this one afterwards deletes the live record",
-            new.change.address
-        );
-        return scope.about(old, Code::DataLoss, message).next(two_deploys);
-    }
-    let message =
-        format!("the name {name} is taken by {address}, which is deleted only afterwards");
-    new.scope.about(new.change, Code::WillFail, message).next(two_deploys)
+fn collision<'a>(new: StackChange<'a>, old: StackChange<'a>, name: &Value) -> Finding {
+    let is_renamed = old.shares_template(new)
+        && old.change.action == Action::Delete
+        && !old.scope.is_recreated();
+    let remedy = is_renamed.then(|| Remedy::PinLogicalId {
+        address: new.change.address.clone(),
+        logical_id: old.change.logical_id.clone(),
+    });
+    let holder = old.change.address.clone();
+    let (subject, clash) = if old.change.is_retained() {
+        (new, NameClash::Retained { holder })
+    } else if old.change.resource_type == DNS_RECORD {
+        (old, NameClash::DnsRecord { successor: new.change.address.clone() })
+    } else {
+        (new, NameClash::DeletedLater { holder })
+    };
+    let kind = FindingKind::NameClash { name: name.to_string(), clash };
+    subject.scope.about(subject.change, kind).with_remedy(remedy)
 }
 
 /// The custom name that a change has on both sides, in the same scope.
 pub fn kept_name(change: &Change) -> Option<&Value> {
     let resource_type = &change.resource_type;
-    let name = change.new_properties().get(resources::name_property(resource_type)?);
+    let name = change.new_properties().get(resources::of(resource_type).name_property?);
     (key(resource_type, change.old_properties())? == key(resource_type, change.new_properties())?)
         .then_some(name)
 }

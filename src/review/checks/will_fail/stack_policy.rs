@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use crate::model::plan::{Action, Change, StackAction};
 use crate::review::checks::scope::StackContext;
-use crate::review::{Code, Finding};
+use crate::review::{Finding, FindingKind, Remedy};
 
 const MODIFY: &str = "Update:Modify";
 
@@ -20,7 +20,7 @@ pub fn check(scope: StackContext) -> Vec<Finding> {
         let mut applying = statements.iter().filter(|it| it.applies(action, change)).peekable();
         applying.peek().is_none() || applying.any(|it| !it.allows)
     };
-    let judge = |change: &Change| {
+    let finding = |change: &Change| {
         let action = match change.action {
             Action::Create | Action::Import => return None,
             Action::Update => MODIFY,
@@ -29,16 +29,13 @@ pub fn check(scope: StackContext) -> Vec<Finding> {
             Action::Delete => "Update:Delete",
         };
         forbids(action, change).then(|| {
-            let needs = if change.certain { "needs" } else { "may need" };
-            let message = format!("it {needs} {action}, which the stack policy forbids");
-            scope.about(change, Code::WillFail, message).next(format!(
-                "undo the change, or allow it with `aws cloudformation set-stack-policy --stack-name {}`",
-                scope.stack.name
-            ))
+            let kind = FindingKind::StackPolicy { action, certain: change.certain };
+            let remedy = Remedy::SetStackPolicy { stack_name: scope.stack.name.clone() };
+            scope.about(change, kind).with_remedy(remedy)
         })
     };
     // A nested stack has a policy of its own.
-    scope.stack.changes.iter().filter(|it| it.nested_in.is_none()).filter_map(judge).collect()
+    scope.stack.changes.iter().filter(|it| it.nested_in.is_none()).filter_map(finding).collect()
 }
 
 struct Statement {

@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use ipnet::IpNet;
 
 use crate::model::plan::{Action, Change};
+use crate::resources::SUBNET;
 use crate::review::checks::scope::StackContext;
 use crate::review::checks::values::ValueKey;
-use crate::review::{Code, Finding};
+use crate::review::{Finding, FindingKind};
 use crate::value::Value;
-
-const SUBNET: &str = "AWS::EC2::Subnet";
 
 pub fn check(scope: StackContext) -> Vec<Finding> {
     let mut taken: HashMap<_, Vec<_>> = HashMap::new();
@@ -20,30 +19,25 @@ pub fn check(scope: StackContext) -> Vec<Finding> {
             in_vpc.extend(ranges(&subnet.properties).map(|range| (range, subnet, change)));
         }
     }
-    let judge = |change: &Change| {
+    let finding = |change: &Change| {
         let in_vpc = taken.get(&ValueKey::of(change.new_properties().get("VpcId")))?;
         let (shown, ((_, old_shown), old, old_change)) =
             ranges(change.new_properties()).find_map(|(new, shown)| {
                 let overlaps = |old: &IpNet| old.contains(&new) || new.contains(old);
                 Some((shown, in_vpc.iter().find(|((old, _), ..)| overlaps(old))?))
             })?;
-        let (fate, other_way) = match old_change {
-            Some(it) if it.lets_one_go() && !it.is_retained() => (
-                "is deleted only afterwards",
-                ", or remove the old subnet in one deploy and add the new one in the next",
-            ),
-            _ => ("stays", ""),
+        let kind = FindingKind::SubnetOverlap {
+            range: shown.to_string(),
+            other: old.address.clone(),
+            other_range: old_shown.to_string(),
+            other_is_deleted: old_change.is_some_and(|it| it.lets_one_go() && !it.is_retained()),
         };
-        let message =
-            format!("its range {shown} overlaps {old_shown} of {}, which {fate}", old.address);
-        Some(scope.about(change, Code::WillFail, message).next(format!(
-            "keep the deployed subnets' ranges and give new subnets free ones{other_way}"
-        )))
+        Some(scope.about(change, kind))
     };
     scope
         .changes(&[Action::Create, Action::Replace])
         .filter(|change| change.resource_type == SUBNET && change.makes_one())
-        .filter_map(judge)
+        .filter_map(finding)
         .collect()
 }
 

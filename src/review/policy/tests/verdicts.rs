@@ -1,41 +1,38 @@
 use super::policy;
 use crate::model::desired::StackNames;
+use crate::model::diagnostic::{Diagnostic, Importer};
 use crate::model::plan::{ContextDecision, ContextState};
+use crate::review::checks::{HandlerEffect, Lookup, Refusal};
 use crate::review::policy::{Approvals, RequireApproval};
-use crate::review::{ApprovedBy, Code, Decision, Finding, Lookup, Verdict};
+use crate::review::{ApprovedBy, Code, Decision, Finding, FindingKind, Verdict};
 
 const KEY: &str = "ssm:account=1:parameterName=/app/tag:region=us-east-1";
 
 fn finding(code: Code, address: &str) -> Finding {
-    Finding {
-        code,
-        address: address.to_owned(),
-        message: "something happens".to_owned(),
-        next_step: None,
-        stack: "Prod/Orders".to_owned(),
-        account: "111111111111".to_owned(),
-        region: "eu-west-1".to_owned(),
-        resource_type: Some("AWS::SQS::Queue".to_owned()),
-        ..Finding::default()
-    }
+    Finding { address: address.to_owned(), ..Finding::example(code) }
 }
 
 fn queue(code: Code) -> Finding {
     finding(code, "Prod/Orders/Queue")
 }
 
+fn of_kind(kind: FindingKind) -> Finding {
+    Finding { kind, ..queue(Code::WillFail) }
+}
+
 fn lookup(state: ContextState, decision: ContextDecision) -> Finding {
     let stacks = vec!["Dev/Orders".to_owned(), "Prod/Orders".to_owned()];
+    let lookup = Lookup { state, decision, stacks, changed: vec![], reason: None, pinned_in: None };
     Finding {
-        stack: String::new(),
+        stack: None,
         resource_type: None,
-        lookup: Some(Lookup { state, decision, stacks }),
+        kind: FindingKind::Lookup(Box::new(lookup)),
         ..finding(Code::StaleContext, KEY)
     }
 }
 
-fn evaluate(text: &str, finding: Finding, answers: &Approvals) -> Decision {
-    policy(text).evaluate(vec![finding], answers).0.remove(0)
+fn evaluate(text: &str, finding: Finding, approvals: &Approvals) -> Decision {
+    policy(text).evaluate(vec![finding], approvals).0.remove(0)
 }
 
 fn verdict(text: &str, finding: Finding) -> Verdict {
@@ -66,7 +63,7 @@ fn what_answers_each_verdict() {
     let force = Approvals { destroy_force: true, ..Approvals::default() };
     let saved = having_approved([queue(Code::Replace)]);
     // Whether it answers: ask, ask under --safe, confirm, confirm under --safe.
-    for (answers, expected) in [
+    for (approvals, expected) in [
         (Approvals::default(), [false, false, false, false]),
         (allowing("Prod/Orders/Queue"), [true, true, true, true]),
         (saved, [true, true, true, true]),
@@ -78,14 +75,14 @@ fn what_answers_each_verdict() {
         let passes = |verdict: &str, safe: bool| {
             let rule = format!("[[rule]]\nverdict = '{verdict}'");
             let by_flag =
-                evaluate(&rule, queue(Code::Replace), &Approvals { safe, ..answers.clone() });
+                evaluate(&rule, queue(Code::Replace), &Approvals { safe, ..approvals.clone() });
             let by_file =
-                evaluate(&format!("safe = {safe}\n{rule}"), queue(Code::Replace), &answers);
+                evaluate(&format!("safe = {safe}\n{rule}"), queue(Code::Replace), &approvals);
             assert_eq!(by_flag.approved_by, by_file.approved_by);
             !by_flag.stops()
         };
         let found = [("ask", false), ("ask", true), ("confirm", false), ("confirm", true)];
-        assert_eq!(found.map(|(verdict, safe)| passes(verdict, safe)), expected, "{answers:?}");
+        assert_eq!(found.map(|(verdict, safe)| passes(verdict, safe)), expected, "{approvals:?}");
         assert!(passes("allow", true) && passes("warn", true));
         assert!(!passes("deny", false) && !passes("deny", true));
     }
@@ -93,9 +90,9 @@ fn what_answers_each_verdict() {
 
 #[test]
 fn blanket_answers_never_approve_data_loss() {
-    let answers = Approvals { yes: true, ..at_level(RequireApproval::Never) };
+    let approvals = Approvals { yes: true, ..at_level(RequireApproval::Never) };
     for text in ["", "[[rule]]\nverdict = 'ask'"] {
-        assert!(evaluate(text, queue(Code::DataLoss), &answers).stops());
+        assert!(evaluate(text, queue(Code::DataLoss), &approvals).stops());
     }
 }
 
@@ -177,15 +174,33 @@ fn allow_takes_globs_and_pasted_addresses() {
 
 #[test]
 fn an_earlier_answer_covers_only_its_own_findings() {
-    let answers = having_approved([queue(Code::Replace), queue(Code::WillFail)]);
-    let stops = |finding| evaluate("", finding, &answers).stops();
-    let reworded = |code| Finding { message: "something else".to_owned(), ..queue(code) };
-    assert!(!stops(reworded(Code::Replace)));
+    let approvals = having_approved([queue(Code::Replace), queue(Code::WillFail)]);
+    let stops = |finding| evaluate("", finding, &approvals).stops();
+    let mut reworded = queue(Code::Replace);
+    let FindingKind::Replacement(replacement) = &mut reworded.kind else { unreachable!() };
+    replacement.forced_by.push("QueueName".to_owned());
+    assert!(!stops(reworded));
     assert!(!stops(queue(Code::WillFail)));
-    assert!(stops(reworded(Code::WillFail)));
+    assert!(stops(of_kind(FindingKind::StackPolicy { action: "Update:Delete", certain: true })));
     assert!(stops(queue(Code::DataLoss)));
     assert!(stops(finding(Code::Replace, "Prod/Orders/Other")));
     assert!(stops(Finding { account: "222".to_owned(), ..queue(Code::Replace) }));
+}
+
+#[test]
+fn an_answer_outlasts_a_change_of_remedy_but_not_of_reason() {
+    let in_use = |importer: &str, lets_go| {
+        let stack = importer.to_owned();
+        of_kind(FindingKind::Diagnostic(Diagnostic::ExportInUse {
+            export: "X".to_owned(),
+            removed: true,
+            certain: true,
+            importers: vec![Importer { stack, in_app: true, lets_go, needs_producer_first: false }],
+        }))
+    };
+    let approvals = having_approved([in_use("Shop", true)]);
+    assert!(!evaluate("", in_use("Shop", false), &approvals).stops());
+    assert!(evaluate("", in_use("Web", true), &approvals).stops());
 }
 
 #[test]
@@ -218,7 +233,7 @@ fn a_stale_key_follows_its_decision() {
 fn a_rule_takes_every_name_of_a_stack_and_of_its_stages() {
     let names =
         StackNames { id: "Prod/Orders", name: "Prod-Orders", artifact_id: "ProdOrders1A2B3C4D" };
-    let answers = Approvals { stacks: vec![names], ..Approvals::default() };
+    let approvals = Approvals { stacks: vec![names], ..Approvals::default() };
     for (glob, matches) in [
         ("Prod/Orders", true),
         ("*/Orders", true),
@@ -233,12 +248,12 @@ fn a_rule_takes_every_name_of_a_stack_and_of_its_stages() {
         ("Prod/Order", false),
     ] {
         let rule = format!("[[rule]]\nstack = '{glob}'\nverdict = 'deny'");
-        let verdict = evaluate(&rule, queue(Code::DataLoss), &answers).verdict;
+        let verdict = evaluate(&rule, queue(Code::DataLoss), &approvals).verdict;
         assert_eq!(verdict == Verdict::Deny, matches, "{glob}");
     }
     let for_all = |verdict| {
         let rule = format!("[[rule]]\nstack = '*'\nverdict = '{verdict}'");
-        evaluate(&rule, queue(Code::DataLoss), &answers).verdict
+        evaluate(&rule, queue(Code::DataLoss), &approvals).verdict
     };
     assert_eq!((for_all("deny"), for_all("allow")), (Verdict::Deny, Verdict::Confirm));
     assert!(evaluate("", finding(Code::Safeguard, "Prod/Orders"), &allowing("Prod")).stops());
@@ -247,8 +262,13 @@ fn a_rule_takes_every_name_of_a_stack_and_of_its_stages() {
 #[test]
 fn what_may_lose_data_is_answered_as_data_loss_is() {
     let blanket = Approvals { yes: true, ..at_level(RequireApproval::Never) };
-    for code in [Code::Unverified, Code::CustomDelete] {
-        let risky = || Finding { may_lose_data: true, ..queue(code) };
+    let gap = Diagnostic::UnverifiedReplacement { address: String::new(), why: "denied" };
+    let effect = HandlerEffect::DeletesOldDestination;
+    for (code, kind) in [
+        (Code::Unverified, FindingKind::Diagnostic(gap)),
+        (Code::CustomDelete, FindingKind::Handler { effect, certain: true }),
+    ] {
+        let risky = || of_kind(kind.clone());
         assert!(!evaluate("", queue(code), &blanket).stops());
         assert_eq!(verdict("", risky()), Verdict::Confirm);
         assert!(evaluate("[[rule]]\nverdict = 'ask'", risky(), &blanket).stops());
@@ -263,7 +283,7 @@ fn what_may_lose_data_is_answered_as_data_loss_is() {
 #[test]
 fn a_rule_lifts_no_refusal_and_cdks_question_only_by_name() {
     let lenient = "[[rule]]\nverdict = 'allow'";
-    let refusal = Finding { is_refusal: true, ..queue(Code::WillFail) };
+    let refusal = of_kind(FindingKind::Refusal(Refusal::ReplacementWithoutRollback));
     assert!(evaluate(lenient, refusal, &allowing("**")).stops());
     assert_eq!(verdict(lenient, queue(Code::Approval)), Verdict::Ask);
     assert_eq!(

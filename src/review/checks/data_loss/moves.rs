@@ -4,46 +4,22 @@ use std::collections::{HashMap, VecDeque};
 
 use strsim::levenshtein;
 
-use super::scope::StackContext;
-use super::values::{ValueKey, family};
-use super::will_fail::names;
 use crate::model::plan::{Action, Change};
-use crate::resources::{self, Edit, Impact};
+use crate::resources::{self, Edit, Impact, LOG_GROUP, family};
+use crate::review::checks::scope::{StackChange, StackContext};
+use crate::review::checks::values::ValueKey;
+use crate::review::checks::will_fail::names;
 use crate::value::Value;
 use crate::value::compare::{Comparison, compare};
 
-/// How many lookalikes are tried for one removal, which keeps a mass removal linear.
+/// How many candidates are tried for one removal, which keeps a mass removal linear.
 const MOST_TRIED: usize = 32;
-
-/// A type that people and programs outside the app know by something generated, and what that is.
-const KNOWN_OUTSIDE: &[(&str, &str)] = &[
-    ("AWS::ApiGateway::ApiKey", "key"),
-    ("AWS::ApiGateway::RestApi", "URL"),
-    ("AWS::ApiGatewayV2::Api", "URL"),
-    ("AWS::AppSync::GraphQLApi", "URL"),
-    ("AWS::CloudFront::Distribution", "domain name"),
-    ("AWS::Cognito::UserPoolClient", "client id"),
-    ("AWS::EC2::EIP", "address"),
-    ("AWS::ElasticLoadBalancingV2::LoadBalancer", "DNS name"),
-    ("AWS::IAM::AccessKey", "key"),
-    ("AWS::Lambda::Url", "URL"),
-];
-
-pub fn known_outside_by(change: &Change) -> Option<&'static str> {
-    KNOWN_OUTSIDE.iter().find(|(kind, _)| *kind == change.resource_type).map(|(_, by)| *by)
-}
 
 #[derive(Clone, Copy)]
 pub struct Successor<'a> {
-    pub placed: Placed<'a>,
+    pub new: StackChange<'a>,
     /// False if they are only alike, and may be an unrelated removal and addition.
     pub is_proved: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct Placed<'a> {
-    pub scope: StackContext<'a>,
-    pub change: &'a Change,
 }
 
 /// What an added and a removed resource may have in common, the strongest sign first.
@@ -57,7 +33,7 @@ enum Likeness {
     Type,
 }
 
-/// Successors, by the stack's order and the removed resource's address and logical id.
+/// Successors, by the step and the removed resource's address and logical id.
 pub struct Moves<'a>(HashMap<(usize, &'a str, &'a str), Successor<'a>>);
 
 impl<'a> Moves<'a> {
@@ -65,13 +41,14 @@ impl<'a> Moves<'a> {
         use Likeness::*;
         let with = |actions| {
             scopes.iter().flat_map(move |&scope| {
-                scope.changes(actions).map(move |change| Placed { scope, change })
+                scope.changes(actions).map(move |change| StackChange { scope, change })
             })
         };
         // A stack whose first deploy failed has never served, so nothing moves out of it.
         let mut removed: Vec<_> = with(&[Action::Delete])
             .filter(|old| {
-                old.scope.holds_data(old.change) || known_outside_by(old.change).is_some()
+                old.scope.holds_data(old.change)
+                    || resources::of(&old.change.resource_type).known_outside_by.is_some()
             })
             .filter(|old| !old.scope.is_recreated())
             .collect();
@@ -102,7 +79,7 @@ impl<'a> Moves<'a> {
                 });
                 let Some((index, new)) = found else { return true };
                 added[index] = None;
-                moves.insert(id(*old), Successor { placed: new, is_proved: likeness.is_proof() });
+                moves.insert(id(*old), Successor { new, is_proved: likeness.is_proof() });
                 false
             });
         }
@@ -110,12 +87,12 @@ impl<'a> Moves<'a> {
     }
 
     pub fn successor(&self, scope: StackContext<'a>, change: &'a Change) -> Option<Successor<'a>> {
-        self.0.get(&id(Placed { scope, change })).copied()
+        self.0.get(&id(StackChange { scope, change })).copied()
     }
 }
 
-fn id<'a>(old: Placed<'a>) -> (usize, &'a str, &'a str) {
-    (old.scope.order, &old.change.address, &old.change.logical_id)
+fn id<'a>(old: StackChange<'a>) -> (usize, &'a str, &'a str) {
+    (old.scope.step, &old.change.address, &old.change.logical_id)
 }
 
 impl Likeness {
@@ -125,12 +102,11 @@ impl Likeness {
 
     fn key<'a>(
         self,
-        Placed { scope, change }: Placed<'a>,
+        StackChange { scope, change }: StackChange<'a>,
         properties: &Value,
     ) -> Option<([&'a str; 2], &'a str, Option<usize>, ValueKey)> {
         // Every function has a log group, so one function out and another in would look like a move.
-        let needs_proof =
-            change.resource_type == "AWS::Logs::LogGroup" || change.action == Action::Import;
+        let needs_proof = change.resource_type == LOG_GROUP || change.action == Action::Import;
         if needs_proof && !self.is_proof() {
             return None;
         }
@@ -139,10 +115,10 @@ impl Likeness {
         let (stack, key) = match self {
             Self::PhysicalName => (None, names::key(&change.resource_type, properties)?),
             Self::Address => (None, ValueKey::Text(change.address.clone())),
-            Self::ConstructId => (Some(scope.order), construct_id()),
-            Self::Properties => (Some(scope.order), ValueKey::of(properties)),
+            Self::ConstructId => (Some(scope.step), construct_id()),
+            Self::Properties => (Some(scope.step), ValueKey::of(properties)),
             Self::ConstructIdInAnyStack => (None, construct_id()),
-            Self::Type => (Some(scope.order), ValueKey::All(Vec::new())),
+            Self::Type => (Some(scope.step), ValueKey::All(Vec::new())),
         };
         Some((scope.environment(), family(&change.resource_type), stack, key))
     }

@@ -1,0 +1,156 @@
+//! The words for removals, replacements and the handlers of custom resources.
+
+use super::{Words, are_or_may_be, is_or_may_be, listed, say, will_or_may};
+use crate::model::plan::PolicyAction;
+use crate::report::counted;
+use crate::resources::{self, TypeInfo};
+use crate::review::Finding;
+use crate::review::checks::{
+    Cost, Disposal, HandlerEffect, InPlaceLoss, MoveCost, NewContents, Removal, Replacement,
+};
+
+pub fn removal(removal: &Removal, finding: &Finding) -> Words {
+    match removal {
+        Removal::Stack => say("the whole stack is deleted"),
+        Removal::FailedStack => {
+            say("its first deploy failed, so the stack is deleted and created again")
+        }
+        Removal::LeftByFailedStack => {
+            say("it is retained from the failed deploy, outside the stack")
+        }
+        Removal::Deleted(old) => say(format!("it {} {}", is_or_may_be(old.certain), disposed(old))),
+        Removal::DeletedWithStack { count } => {
+            say(format!("{} without data are deleted with the stack", counted(*count, "resource")))
+        }
+        Removal::Lost(old) => say(format!("the {}", loss(finding, old))).advise(match old.policy {
+            PolicyAction::Snapshotted => {
+                "to keep it running, first deploy it with RemovalPolicy.RETAIN"
+            }
+            _ => "to keep the data, first deploy it with RemovalPolicy.RETAIN, then remove it",
+        }),
+        Removal::Orphaned { holds_data, certain } => {
+            let subject = match holds_data {
+                true => format!("{} {}", contents(finding), are_or_may_be(*certain)),
+                false => format!("resource {}", is_or_may_be(*certain)),
+            };
+            say(format!("the {subject} retained, but no longer managed by the stack"))
+                .advise("delete it by hand once it is not needed, or adopt it with `cdk import`")
+        }
+        Removal::Renewed => say("a new one takes its place, by design"),
+        Removal::Moved { to, logical_id, is_proved, old, cost } => {
+            let doubt = if *is_proved { "" } else { "what looks like " };
+            let to = if *to == finding.address { &format!("logical id {logical_id}") } else { to };
+            let effect = match cost {
+                MoveCost::Data(new) => format!("{}, and {}", loss(finding, old), starts(*new)),
+                MoveCost::Identifier(name) => format!(
+                    "one {} {}, and the new one has another {name}",
+                    is_or_may_be(old.certain),
+                    disposed(old)
+                ),
+            };
+            say(format!("{doubt}a move to {to}: the old {effect}"))
+                .advise("move it first with `cdk refactor --unstable=refactor`")
+        }
+    }
+}
+
+pub fn replacement(replacement: &Replacement, finding: &Finding) -> Words {
+    let Replacement { cost, disposal: old, forced_by, kept_name } = replacement;
+    let reason = match (forced_by.is_empty(), old.certain) {
+        (true, true) => "CloudFormation reports a replacement".to_owned(),
+        (true, false) => "CloudFormation may decide on a replacement".to_owned(),
+        (false, true) => format!("changing {} forces a replacement", listed(forced_by)),
+        (false, false) => format!("changing {} may force a replacement", listed(forced_by)),
+    };
+    let effect = match cost {
+        Cost::ByDesign => return say(format!("{reason}, by design")),
+        Cost::Interchangeable => {
+            return say(format!("{reason}, and the new one takes over at once"));
+        }
+        Cost::Resource => {
+            format!(
+                "a new one {} created and the old one {}",
+                is_or_may_be(old.certain),
+                disposed(old)
+            )
+        }
+        Cost::Data(_) if old.policy == PolicyAction::Deleted => {
+            format!("the old {}", loss(finding, old))
+        }
+        Cost::Data(new) => format!("the old {}, and {}", loss(finding, old), starts(*new)),
+    };
+    let failure = kept_name
+        .as_ref()
+        .map(|name| format!(", which would fail because it keeps the name {name}"));
+    say(format!("{effect}: {reason}{}", failure.unwrap_or_default()))
+        .advise("undo the changes to this resource")
+}
+
+pub fn in_place(loss: &InPlaceLoss) -> Words {
+    match loss {
+        InPlaceLoss::Replicas { regions, certain } => say(format!(
+            "the table's replica and its items {} deleted in {}",
+            are_or_may_be(*certain),
+            listed(regions)
+        ))
+        .advise("keep the region in Replicas until nothing reads the table there"),
+    }
+}
+
+pub fn handler(effect: &HandlerEffect, certain: bool, finding: &Finding) -> Words {
+    let will = will_or_may(certain);
+    let on_delete = |effect: &str| {
+        say(format!("its delete handler {will} run, and {effect}")).advise(
+            "to skip the handler, first deploy this custom resource with RemovalPolicy.RETAIN",
+        )
+    };
+    match effect {
+        HandlerEffect::OnDelete { .. } => on_delete(
+            type_info(finding).delete_handler.unwrap_or("what that does cannot be foreseen"),
+        ),
+        HandlerEffect::Empties { item, address } => {
+            on_delete(&format!("delete every {item} in {address}, which itself stays"))
+        }
+        HandlerEffect::MayEmpty { item, name } => {
+            on_delete(&format!("may delete every {item} in {name}"))
+        }
+        HandlerEffect::Spares { address, tag } => {
+            on_delete(&format!("should spare {address}, which loses the tag {tag} first"))
+        }
+        HandlerEffect::DeletesOldDestination => {
+            say(format!("its handler {will} delete the objects at its old destination"))
+                .advise("set retainOnDelete: true in the deploy that moves it")
+        }
+    }
+}
+
+/// `queue and its messages are deleted`.
+fn loss(finding: &Finding, old: &Disposal) -> String {
+    format!("{} {} {}", contents(finding), are_or_may_be(old.certain), disposed(old))
+}
+
+/// `queue and its messages`.
+fn contents(finding: &Finding) -> String {
+    let (thing, held) = type_info(finding).contents();
+    format!("{thing} and its {held}")
+}
+
+fn type_info(finding: &Finding) -> &'static TypeInfo {
+    resources::of(finding.resource_type.as_deref().unwrap_or_default())
+}
+
+/// To follow "is" or "are".
+fn disposed(old: &Disposal) -> &'static str {
+    match old.policy {
+        PolicyAction::Deleted => "deleted",
+        PolicyAction::Snapshotted => "deleted after a final snapshot",
+        PolicyAction::Retained => "retained outside the stack",
+    }
+}
+
+fn starts(new: NewContents) -> &'static str {
+    match new {
+        NewContents::Empty => "the new one starts empty",
+        NewContents::Backup => "the new one starts from a backup",
+    }
+}

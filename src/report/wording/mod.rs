@@ -1,0 +1,106 @@
+//! The sentences of every finding. Each `match` arm has a message and its next step side by side.
+//!
+//! Saved plans hold the messages of `will-fail` and `unverified` findings, and approve a finding
+//! by them. Rewording one makes a plan that was saved earlier stop at that finding.
+
+mod data_loss;
+mod inputs;
+mod protections;
+mod remedy;
+mod will_fail;
+
+use crate::review::policy::RequireApproval;
+use crate::review::{Finding, FindingKind};
+
+const MOST_LISTED: usize = 4;
+
+/// What is lost or kept, in lower case with no final full stop.
+pub fn message(finding: &Finding) -> String {
+    words(finding).message
+}
+
+/// The way out, other than approving the finding.
+pub fn next_step(finding: &Finding) -> Option<String> {
+    let advice = words(finding).advice;
+    match &finding.remedy {
+        Some(remedy) => Some(remedy::words(remedy, &finding.kind, advice.unwrap_or_default())),
+        None => advice,
+    }
+}
+
+struct Words {
+    message: String,
+    /// The next step that follows from the kind alone. A remedy replaces it or adds to it.
+    advice: Option<String>,
+}
+
+impl Words {
+    fn advise(self, advice: impl Into<String>) -> Self {
+        Self { advice: Some(advice.into()), ..self }
+    }
+}
+
+fn say(message: impl Into<String>) -> Words {
+    Words { message: message.into(), advice: None }
+}
+
+fn words(finding: &Finding) -> Words {
+    match &finding.kind {
+        FindingKind::Removal(removal) => data_loss::removal(removal, finding),
+        FindingKind::Replacement(replacement) => data_loss::replacement(replacement, finding),
+        FindingKind::InPlaceLoss(loss) => data_loss::in_place(loss),
+        FindingKind::Handler { effect, certain } => data_loss::handler(effect, *certain, finding),
+        FindingKind::Safeguard(safeguard) => protections::safeguard(safeguard),
+        FindingKind::Security(rows) => say(protections::security(rows)),
+        FindingKind::RefusedEdit(edit) => will_fail::refused_edit(edit),
+        FindingKind::NameClash { name, clash } => will_fail::name_clash(name, clash),
+        FindingKind::SubnetOverlap { range, other, other_range, other_is_deleted } => {
+            let overlap = format!("its range {range} overlaps {other_range} of {other}");
+            will_fail::subnet_overlap(&overlap, *other_is_deleted)
+        }
+        FindingKind::DefaultModuleVersion { module, certain } => say(format!(
+            "it is the default version of {module} and others remain, so deleting it {} fail",
+            will_or_may(*certain)
+        ))
+        .advise("add a ModuleDefaultVersion that names another version, or retain this version"),
+        FindingKind::StackPolicy { action, certain } => {
+            let needs = if *certain { "needs" } else { "may need" };
+            say(format!("it {needs} {action}, which the stack policy forbids"))
+        }
+        FindingKind::Diagnostic(diagnostic) => inputs::diagnostic(diagnostic, finding),
+        FindingKind::Lookup(lookup) => inputs::lookup(lookup, &finding.address),
+        FindingKind::StaleParameter { deployed, wanted } => {
+            say(format!("the stack keeps reading SSM {deployed}, while the code says {wanted}"))
+        }
+        FindingKind::Refusal(refusal) => will_fail::refusal(refusal, &finding.address),
+        FindingKind::Approval(level @ RequireApproval::Destructive) => {
+            say(format!("it replaces or removes a resource, and requireApproval is {level}"))
+        }
+        FindingKind::Approval(level) => say(format!("it changes, and requireApproval is {level}")),
+    }
+}
+
+/// `a`, `a and b`, `a, b, c, d and 3 more`.
+fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > MOST_LISTED + 1 {
+        let more = items.split_off(MOST_LISTED).len();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+fn is_or_may_be(certain: bool) -> &'static str {
+    if certain { "is" } else { "may be" }
+}
+
+fn are_or_may_be(certain: bool) -> &'static str {
+    if certain { "are" } else { "may be" }
+}
+
+fn will_or_may(certain: bool) -> &'static str {
+    if certain { "will" } else { "may" }
+}
