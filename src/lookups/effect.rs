@@ -9,7 +9,6 @@ use serde_json::Value as Json;
 
 use super::value::mentions;
 use crate::model::plan::{Action, Change, Impact, PropertyChange, Resource};
-use crate::value::mask::MASK;
 
 /// Whether `trial` differs from `base` for a reason other than noise. `live` holds the texts that
 /// the refresh brings in: a noisy string that gains one of them counts.
@@ -81,10 +80,11 @@ pub fn brings(change: &Change, texts: &[String]) -> bool {
 
 /// A mask may hide the very text that is looked for, so then all the resource's values count.
 fn after(property: &PropertyChange, resource: Option<&Resource>) -> Json {
-    let shown = property.after.clone().unwrap_or_default();
-    resource
-        .filter(|_| shown.to_string().contains(MASK))
-        .map_or(shown, |it| it.properties.unmasked())
+    match (&property.after, resource) {
+        (Some(shown), Some(resource)) if shown.has_mask() => resource.properties.unmasked(),
+        (Some(shown), _) => shown.to_json(),
+        (None, _) => Json::Null,
+    }
 }
 
 fn gains(trial: &Json, control: &Json, live: &[String]) -> bool {

@@ -53,8 +53,8 @@ impl Key {
             "plugin" => field("pluginName").is_some(),
             _ => account.is_some() || region.is_some(),
         };
-        let is_placed = provider == "plugin" || account.is_some() && region.is_some();
-        let props = props(provider, &pairs).filter(|_| is_sound && is_placed);
+        let has_env = provider == "plugin" || account.is_some() && region.is_some();
+        let props = props(provider, &pairs).filter(|_| is_sound && has_env);
         is_lookup.then(|| Self {
             text: text.into(),
             provider: provider.into(),
@@ -69,7 +69,7 @@ impl Key {
         self.props.as_ref().filter(|_| self.provider == "ssm")?.get("parameterName")?.as_str()
     }
 
-    /// Whether AWS moves the answer, and the point of caching it is to stay where it was.
+    /// Whether the answer is cached in order to keep it, though AWS changes it: the latest AMI, say.
     pub fn is_pin(&self) -> bool {
         matches!(&*self.provider, "ami" | "availability-zones")
             || self.parameter_name().is_some_and(|name| name.starts_with("/aws/service/"))
@@ -95,7 +95,7 @@ fn props(provider: &str, pairs: &[(String, String)]) -> Option<Values> {
     for (name, text) in pairs {
         let path: Vec<&str> = match (provider, name.split_once('.')) {
             (_, None) => vec![name],
-            // These hold names of the user's, dots and all.
+            // The names inside these maps are the user's, and may contain dots.
             ("vpc-provider", Some(("filter", tag))) => vec!["filter", tag],
             ("cc-api-provider", Some((map @ ("propertyMatch" | "resourceModel"), property))) => {
                 vec![map, property]
@@ -119,14 +119,14 @@ fn props(provider: &str, pairs: &[(String, String)]) -> Option<Values> {
         if text.contains('=') && (names_are_free || text.contains(":region=")) {
             return None;
         }
-        let mut place = &mut props;
+        let mut field = &mut props;
         for step in path {
-            place = place.as_object_mut()?.entry(step).or_insert(json!({}));
+            field = field.as_object_mut()?.entry(step).or_insert(json!({}));
         }
-        *place = value;
+        *field = value;
     }
     let Json::Object(mut props) = with_lists(props) else { return None };
-    // What is empty leaves no trace in a key, and these providers need it.
+    // An empty map or list leaves no trace in a key, but these providers require it.
     let needed = match provider {
         "vpc-provider" => vec![("filter", json!({}))],
         "ami" => vec![("filters", json!({}))],

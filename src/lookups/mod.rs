@@ -1,6 +1,6 @@
-//! Cached lookups: what a key asks, whether its answer moved, and what that does to templates.
+//! Cached lookups: what a key asks, whether its answer changed, and what that does to templates.
 //!
-//! Reads no file and makes no call; `commands::freshness` does.
+//! Reads no file and makes no call; `engine::lookups` does.
 
 pub mod answer;
 pub mod effect;

@@ -3,10 +3,12 @@
 pub mod change_set;
 pub mod desired;
 pub mod diagnostic;
-pub mod differences;
 pub mod inputs;
 pub mod output_age;
 pub mod plan;
 pub mod policy_action;
+pub mod property_path;
+pub mod redacted;
+pub mod shown_texts;
 pub mod state;
 pub mod status;

@@ -1,31 +1,33 @@
 //! The plan: one value that checks, policy and every report read.
 //!
-//! Whatever serializes is fit to show. Real values stay in fields that serde skips.
+//! Every text in a plan is fit to show. Real values stand only in a [`Value`], which masks itself
+//! when it is printed. `plan_file` converts a plan to the released JSON.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::diagnostic::Diagnostic;
 pub use super::inputs::Inputs;
+use super::property_path::PropertyPath;
+use super::redacted::{Redacted, RedactedText};
 use super::status::StackStatus;
 pub use crate::resources::Impact;
+use crate::resources::{CDK_METADATA, NESTED_STACK};
+use crate::secrets::is_ssm_alias;
 use crate::value::Value;
 use crate::value::cause::{Cause, Chain};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default)]
 pub struct Plan {
-    /// Every selected stack, in deploy order.
-    #[serde(rename = "stacks")]
+    /// In deploy order. One stack can have several steps.
     pub steps: Vec<StackPlan>,
     /// The cached lookups that are not known to be fresh.
     pub context: Vec<ContextEntry>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default)]
 pub struct StackPlan {
     /// The hierarchical id.
     pub id: String,
@@ -36,7 +38,7 @@ pub struct StackPlan {
     pub action: StackAction,
     /// CloudFormation's status, if the stack exists.
     pub status: Option<StackStatus>,
-    /// Whether a change set bore out the prediction.
+    /// Whether the prediction was checked against a change set.
     pub change_set: bool,
     pub settings: Vec<SettingChange>,
     /// The parameters that change, or that keep a value other than their default.
@@ -49,21 +51,69 @@ pub struct StackPlan {
     pub notes: Vec<String>,
     pub basis: Inputs,
     /// The positions of the steps that have to be finished before this one starts.
-    #[serde(skip)]
     pub after: BTreeSet<usize>,
     /// What the planner ran into. Checks turn these into findings.
-    #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
     /// The resources that stay as they are, nested ones too.
-    #[serde(skip)]
     pub kept: Vec<Arc<Resource>>,
     /// The top-level stack's policy. Read only if something is updated, replaced or removed.
-    #[serde(skip)]
     pub stack_policy: Option<Json>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+impl StackPlan {
+    pub fn changes_tags(&self) -> bool {
+        self.settings.iter().any(|change| change.setting == Setting::Tag)
+    }
+
+    /// Whether `diff --fail` fails for this stack. As in cdk, bookkeeping counts only if `strict`.
+    pub fn has_differences(&self, strict: bool) -> bool {
+        self.shows_differences(strict) || self.is_unproved()
+    }
+
+    pub fn shows_differences(&self, strict: bool) -> bool {
+        match self.action {
+            StackAction::Create | StackAction::Delete | StackAction::Recreate => true,
+            StackAction::Update if self.notable_parameters(strict).any(ParameterPlan::moves) => {
+                true
+            }
+            StackAction::Update | StackAction::Unchanged => {
+                self.changes.iter().any(|change| strict || !change.is_cdk_metadata())
+                    || !(self.settings.is_empty()
+                        && self.outputs.is_empty()
+                        && self.security.is_empty())
+            }
+        }
+    }
+
+    /// Whether the stack may change in a way that only a change set would show, and has none.
+    pub fn is_unproved(&self) -> bool {
+        let is_doubt =
+            |diagnostic: &Diagnostic| matches!(diagnostic, Diagnostic::Unverified { .. });
+        self.action == StackAction::Update
+            && !self.change_set
+            && self.diagnostics.iter().any(is_doubt)
+    }
+
+    /// The parameters that are not bookkeeping, or all of them if `strict`.
+    pub fn notable_parameters(&self, strict: bool) -> impl Iterator<Item = &ParameterPlan> {
+        self.parameters.iter().filter(move |parameter| strict || !is_bookkeeping(parameter, self))
+    }
+}
+
+/// True for cdk's bootstrap version check, for a masked value that was given again unchanged, and
+/// for a parameter by which cdk reads an SSM value that the changes already name as their cause.
+fn is_bookkeeping(parameter: &ParameterPlan, stack: &StackPlan) -> bool {
+    let is_a_cause = |cause: &Cause| matches!(cause, Cause::Ssm { name, .. } if Some(&**name) == parameter.after.as_deref());
+    let reads_bootstrap =
+        parameter.after.as_ref().is_some_and(|name| name.starts_with("/cdk-bootstrap/"));
+    (parameter.name == "BootstrapVersion" && reads_bootstrap)
+        || (parameter.choice == ParameterChoice::Given && stack.action == StackAction::Unchanged)
+        || (is_ssm_alias(&parameter.name)
+            && parameter.choice == ParameterChoice::Default
+            && stack.changes.iter().flat_map(|change| &change.causes).any(is_a_cause))
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum StackAction {
     /// Proved equal, or found equal by a change set: not deployed.
     #[default]
@@ -82,17 +132,16 @@ impl StackAction {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SettingChange {
     pub setting: Setting,
-    /// The tag's key.
+    /// The tag's key, if the setting is a tag.
     pub key: Option<String>,
-    pub before: Option<String>,
-    pub after: Option<String>,
+    pub before: Option<RedactedText>,
+    pub after: Option<RedactedText>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setting {
     Tag,
     /// `true` or `false`.
@@ -103,21 +152,51 @@ pub enum Setting {
     Transform,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+impl Setting {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Tag => "Tag",
+            Self::TerminationProtection => "Termination protection",
+            Self::NotificationArns => "Notification ARNs",
+            Self::RollbackTriggers => "Rollback triggers",
+            Self::Description => "Description",
+            Self::Transform => "Transform",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct ParameterPlan {
     pub name: String,
     pub choice: ParameterChoice,
     /// The deployed value, the one to deploy and the template's. For an SSM type, the SSM names.
-    pub before: Option<String>,
-    pub after: Option<String>,
-    pub default: Option<String>,
+    pub before: Option<RedactedText>,
+    pub after: Option<RedactedText>,
+    pub default: Option<RedactedText>,
     /// For an SSM type: the value as last deployed, and the one to deploy.
-    pub resolved_before: Option<String>,
-    pub resolved_after: Option<String>,
+    pub resolved_before: Option<RedactedText>,
+    pub resolved_after: Option<RedactedText>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+impl ParameterPlan {
+    /// Whether the parameter, or the SSM value that it names, is deployed with another value.
+    pub fn moves(&self) -> bool {
+        self.before != self.after
+            || self.resolved_before != self.resolved_after
+            || match self.choice {
+                ParameterChoice::Given => self.after.as_ref().is_none_or(RedactedText::has_mask),
+                // These are listed only when they change, so two equal sides are two masks.
+                ParameterChoice::Default
+                | ParameterChoice::FollowsDefault
+                | ParameterChoice::Reset => true,
+                ParameterChoice::KeepsOverride
+                | ParameterChoice::KeepsOldDefault
+                | ParameterChoice::Stale => false,
+            }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ParameterChoice {
     /// By `--parameters` or `CDK_PARAMETERS`.
     Given,
@@ -134,11 +213,10 @@ pub enum ParameterChoice {
     Reset,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default)]
 pub struct Change {
     pub address: String,
     pub logical_id: String,
-    #[serde(rename = "type")]
     pub resource_type: String,
     pub action: Action,
     /// False when the action depends on something unknown: "may be replaced".
@@ -152,33 +230,64 @@ pub struct Change {
     pub fate: Option<PolicyAction>,
     /// Leaf by leaf, for an `update` or a `replace`.
     pub properties: Vec<PropertyChange>,
-    /// Why it is created or deleted, when not for an edit alone: a condition moved.
+    /// Why it is created or deleted, if an input such as a condition decides that.
     pub chains: Vec<Chain>,
-    /// One-line remarks: both witnesses' opinions, a documented rule, an interruption.
+    /// One-line remarks, such as that the template and the change set disagree, or that the
+    /// update interrupts service.
     pub notes: Vec<String>,
     /// The resource on each side. The deployed one is missing for a `create`, the new one for a
     /// `delete`. A change that only a change set knows has what the change set said of it.
-    #[serde(skip)]
     pub before: Option<Arc<Resource>>,
-    #[serde(skip)]
     pub after: Option<Arc<Resource>>,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-)]
-#[serde(rename_all = "kebab-case")]
+impl Change {
+    pub fn old_properties(&self) -> &Value {
+        self.before.as_ref().map_or(Value::absent(), |resource| &resource.properties)
+    }
+
+    pub fn new_properties(&self) -> &Value {
+        self.after.as_ref().map_or(Value::absent(), |resource| &resource.properties)
+    }
+
+    /// Whether cdk's approval level `destructive` asks about the change.
+    pub fn is_destructive(&self) -> bool {
+        self.lets_one_go() && !self.is_cdk_metadata()
+    }
+
+    pub fn is_retained(&self) -> bool {
+        self.fate == Some(PolicyAction::Retained)
+    }
+
+    /// Whether the change surely makes a new physical resource.
+    pub fn makes_one(&self) -> bool {
+        self.certain && matches!(self.action, Action::Create | Action::Replace)
+    }
+
+    /// Whether the deployed resource leaves the stack, or may.
+    pub fn lets_one_go(&self) -> bool {
+        matches!(self.action, Action::Delete | Action::Replace)
+    }
+
+    pub fn is_cdk_metadata(&self) -> bool {
+        self.resource_type == CDK_METADATA
+    }
+
+    pub fn is_nested_stack(&self) -> bool {
+        self.resource_type == NESTED_STACK
+    }
+
+    pub fn follows_stack_tags(&self) -> bool {
+        self.causes.contains(&Cause::StackTags)
+    }
+
+    /// Whether the resource takes on the stack's new tags and nothing else.
+    pub fn is_retagging(&self) -> bool {
+        self.action == Action::Update && self.properties.is_empty() && self.follows_stack_tags()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Action {
     Create,
     Import,
@@ -189,10 +298,7 @@ pub enum Action {
 }
 
 /// Ordered from the most lost to the least.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum PolicyAction {
     #[default]
     Deleted,
@@ -200,14 +306,14 @@ pub enum PolicyAction {
     Retained,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct PropertyChange {
     /// From the property's name down: `Environment.Variables.MODE`, `Tags[2]`. Resource attributes
     /// stand under their own names: `DeletionPolicy`, `Metadata.Build`.
-    pub path: String,
-    /// Missing when added or removed. Unknown parts read `${Queue.Arn}`, secret ones `(sensitive)`.
-    pub before: Option<Json>,
-    pub after: Option<Json>,
+    pub path: PropertyPath,
+    /// Missing when added or removed.
+    pub before: Option<Redacted>,
+    pub after: Option<Redacted>,
     pub known_after_deploy: bool,
     /// False when the two sides may turn out equal.
     pub certain: bool,
@@ -231,24 +337,31 @@ pub struct Resource {
     pub reference: Value,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+impl Resource {
+    /// Whether an unknown's label, which leaves out the stack, calls the resource by this name.
+    pub fn goes_by(&self, name: &str) -> bool {
+        self.logical_id == name
+            || self.address.strip_suffix(name).is_some_and(|it| it.is_empty() || it.ends_with('/'))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct OutputChange {
     pub name: String,
     pub export: Option<String>,
     /// Missing when added or removed.
-    pub before: Option<String>,
-    pub after: Option<String>,
+    pub before: Option<RedactedText>,
+    pub after: Option<RedactedText>,
     pub known_after_deploy: bool,
     pub certain: bool,
     pub chains: Vec<Chain>,
 }
 
 /// One row of the permission tables.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SecurityChange {
     /// The resource that declares it.
     pub address: String,
-    #[serde(rename = "type")]
     pub resource_type: String,
     /// False for a removal.
     pub added: bool,
@@ -259,8 +372,7 @@ pub struct SecurityChange {
     pub rule: SecurityRule,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum SecurityRule {
     /// Negated lists (`NotAction`) have `NOT ` before each entry.
     Statement {
@@ -287,7 +399,7 @@ pub enum SecurityRule {
 }
 
 /// A cached lookup that is not known to be fresh.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug)]
 pub struct ContextEntry {
     pub key: String,
     pub account: String,
@@ -297,7 +409,7 @@ pub struct ContextEntry {
     pub reason: Option<String>,
     /// The settings file that pins it, when it is not in `cdk.context.json`.
     pub pinned_in: Option<String>,
-    /// What moved inside the value. The path is empty for a plain string.
+    /// How the live value differs from the cached one. The path is empty for a plain string.
     pub moved: Vec<PropertyChange>,
     /// The ids of the selected stacks whose templates depend on it.
     pub stacks: Vec<String>,
@@ -306,14 +418,13 @@ pub struct ContextEntry {
     pub decision: ContextDecision,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ContextState {
-    /// The app asks for it, its value moved, and a selected template depends on it.
+    /// The app asks for it, its live value differs, and a selected template depends on it.
     Stale,
     /// Its target no longer exists.
     Gone,
-    /// It moved, but a ready assembly cannot tell whether that matters.
+    /// The live value differs, but a ready-made assembly cannot tell whether that matters.
     Moved,
     /// The lookup could not be made.
     Unverified,
@@ -321,8 +432,7 @@ pub enum ContextState {
     Unused,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ContextDecision {
     Ask,
     /// The plan is made with the live value.
@@ -330,5 +440,3 @@ pub enum ContextDecision {
     Keep,
     Deny,
 }
-
-crate::text::display_as_serialized!(Action);

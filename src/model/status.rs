@@ -2,12 +2,8 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 /// Such as `UPDATE_ROLLBACK_COMPLETE`. It keeps AWS's word, since AWS adds to them.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[schemars(inline)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct StackStatus(String);
 
 impl StackStatus {

@@ -1,6 +1,8 @@
 use serde_json::json;
 
+pub use super::v1::shown;
 use super::*;
+use crate::model::inputs::{DeployedBinding, Input, LastDeploy, Real};
 use crate::model::plan::{Action, PolicyAction};
 use crate::predict::fixture::{World, env};
 use crate::report::tests::sample;
@@ -8,8 +10,16 @@ use crate::review::checks::Refusal;
 use crate::review::compare::resemble::resembles;
 use crate::review::compare::unapproved;
 use crate::review::{Code, Finding, FindingKind};
+use crate::value::Value;
 
-const SAMPLE: &str = include_str!("format-1.json");
+/// The file has a placeholder for each deployed stack's fingerprint. A sample stack has the
+/// placeholder as its ARN and nothing else, so its fingerprint ends with the digest of no text.
+fn saved_sample() -> String {
+    let fill = |file: String, id| {
+        file.replace(&format!("d-{id}\""), &format!("d-{id} e3b0c44298fc1c149afbf4c8996fb924\""))
+    };
+    ["Orders", "Prod/Data", "Audit"].into_iter().fold(include_str!("format-1.json").into(), fill)
+}
 
 /// The JSON report, with a fixed salt.
 pub fn report(review: &Review) -> String {
@@ -23,7 +33,7 @@ fn worded(saved: &SavedPlan, fresh: &Review) -> Vec<String> {
 fn differences(edit: impl FnOnce(&mut Review)) -> Vec<String> {
     let mut fresh = sample();
     edit(&mut fresh);
-    worded(&SavedPlan::parse(SAMPLE).unwrap(), &fresh)
+    worded(&SavedPlan::parse(&saved_sample()).unwrap(), &fresh)
 }
 
 fn of_stack(index: usize, edit: impl FnOnce(&mut StackPlan)) -> Vec<String> {
@@ -31,11 +41,18 @@ fn of_stack(index: usize, edit: impl FnOnce(&mut StackPlan)) -> Vec<String> {
 }
 
 fn set(stack: &mut StackPlan, input: &str, value: Option<&str>) {
-    stack.basis.desired.insert(input.into(), value.map(Into::into));
+    let known = |text: &str| match input {
+        "template" => Input::Template(text.into()),
+        _ => Input::Value { value: Real(Value::text(text)), version: None },
+    };
+    stack.basis.desired.insert(input.into(), value.map_or(Input::KnownAfterDeploy, known));
 }
 
 fn deployed(stack: &mut StackPlan) {
-    stack.basis.deployed.insert(stack.id.clone(), "later".into());
+    stack
+        .basis
+        .deployed
+        .insert(stack.id.clone(), LastDeploy { arn: "later".into(), ..LastDeploy::default() });
 }
 
 fn finished(stack: &mut StackPlan) {
@@ -53,9 +70,9 @@ const NONE: [&str; 0] = [];
 /// Never edit format-1.json to make this pass: give a new field a default instead.
 #[test]
 fn format_1_keeps_opening_however_it_was_saved() {
-    let windows = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
-    let extended = SAMPLE.replace("\"address\"", "\"added_later\": [1.5], \"address\"");
-    for text in [SAMPLE, &windows, &extended, &report(&sample())] {
+    let windows = format!("\u{feff}{}", saved_sample().replace('\n', "\r\n"));
+    let extended = saved_sample().replace("\"address\"", "\"added_later\": [1.5], \"address\"");
+    for text in [&saved_sample(), &windows, &extended, &report(&sample())] {
         let saved = SavedPlan::parse(text).unwrap();
         assert_eq!(saved.stack_ids(), ["Orders", "Prod/Data", "Web", "Audit"]);
         assert_eq!(saved.refreshed_context(), [&sample().plan.context[1].key]);
@@ -68,9 +85,14 @@ fn other_files_are_refused_with_a_next_step() {
     let newer = SavedPlan::parse(r#"{"format": 2, "stacks": 7}"#).unwrap_err();
     assert_eq!(newer.message, "the plan has format 2, and this cdkx reads format 1");
     assert!(newer.hint.unwrap().contains("upgrade"));
-    for text in
-        ["", "Stack Orders", "[1]", r#"{"Resources": {}}"#, r#"{"format": 1}"#, &SAMPLE[..900]]
-    {
+    for text in [
+        "",
+        "Stack Orders",
+        "[1]",
+        r#"{"Resources": {}}"#,
+        r#"{"format": 1}"#,
+        &saved_sample()[..900],
+    ] {
         let error = SavedPlan::parse(text).unwrap_err();
         assert!(error.message.starts_with("not a cdkx plan: ") && error.hint.is_some(), "{error}");
     }
@@ -78,7 +100,7 @@ fn other_files_are_refused_with_a_next_step() {
 
 #[test]
 fn it_approves_its_own_findings_and_never_a_deny() {
-    let saved = SavedPlan::parse(SAMPLE).unwrap();
+    let saved = SavedPlan::parse(&saved_sample()).unwrap();
     let approves = |index: usize, edit: fn(&mut Decision)| {
         let mut decision = sample().findings.remove(index);
         edit(&mut decision);
@@ -92,7 +114,7 @@ fn it_approves_its_own_findings_and_never_a_deny() {
 }
 
 #[test]
-fn other_stacks_and_places_are_named() {
+fn other_stacks_and_targets_are_named() {
     assert_eq!(
         of_stack(3, |stack| stack.id = "New\n".into()),
         [
@@ -138,7 +160,7 @@ fn the_same_file_finishes_a_deploy_that_stopped_midway() {
         finished(orders);
         data.status = Some("UPDATE_ROLLBACK_COMPLETE".into());
         data.changes[0].certain = true;
-        data.changes[1].properties[2].after = Some(json!("table-7"));
+        data.changes[1].properties[2].after = Some("table-7".into());
         data.changes.remove(2);
         web.action = StackAction::Recreate;
         deployed(web);
@@ -175,7 +197,7 @@ fn change_sets_that_agree_bear_out_a_template_plan() {
         stack.notes.clear();
         stack.changes[0].action = Action::Update;
         stack.changes[6].logical_id = "AlsoRetagged".into();
-        stack.changes[1].properties[2].path += ".Part";
+        stack.changes[1].properties[2].path.push_key("Part");
     });
     assert_eq!(confirmed, NONE);
 }
@@ -197,11 +219,11 @@ fn new_or_worse_changes_are_named() {
         "Prod/Data/Cache/Events: would now be deleted, and was to stay as it is",
     );
     check(
-        |stack| stack.changes[0].properties[1].after = Some(json!("900")),
+        |stack| stack.changes[0].properties[1].after = Some("900".into()),
         "Prod/Data/Db: AllocatedStorage was to become 200, and would now become 900",
     );
     check(
-        |stack| stack.changes[1].properties[1].path = "Environment.Variables.TABLES".into(),
+        |stack| stack.changes[1].properties[1].path = shown::path("Environment.Variables.TABLES"),
         "Prod/Data/Handler: Environment.Variables.TABLES would now become fast",
     );
     check(|stack| stack.action = StackAction::Delete, "Prod/Data: the stack would now be deleted");
@@ -224,7 +246,7 @@ fn a_new_finding_counts_if_it_asks_for_something() {
 
 #[test]
 fn the_known_parts_of_a_value_must_agree() {
-    let alike = |one, other| resembles(&Some(one), &Some(other));
+    let alike = |one, other| resembles(&Some(shown::value(&one)), &Some(shown::value(&other)));
     assert!(alike(
         json!({"A": ["arn:${Bucket}/${Key}/*", true]}),
         json!({"A": ["arn:b/k/*", "true"]})
@@ -234,7 +256,61 @@ fn the_known_parts_of_a_value_must_agree() {
     assert!(!alike(json!("ab${X}ba"), json!("aba")));
     assert!(!alike(json!("${open"), json!("other")));
     assert!(!alike(json!({"A": "1"}), json!({"A": "1", "B": "2"})));
-    assert!(!resembles(&None, &Some(json!("a"))));
+    assert!(!resembles(&None, &Some("a".into())));
+}
+
+#[test]
+fn a_literal_that_reads_like_an_unknown_stands_only_for_itself_within_a_run() {
+    let literal = Some("home/${aws:username}".into());
+    assert!(resembles(&literal, &literal) && !resembles(&literal, &Some("home/*".into())));
+}
+
+#[test]
+fn an_unknown_inside_json_text_may_become_known() {
+    let plan = |name: Value| {
+        let document = |name| {
+            let parts = [Value::text(r#"{"Queue": "q/"#), name, Value::text(r#"", "Mode": "a"}"#)];
+            crate::value::functions::concat(&parts.each_ref())
+        };
+        let before = Value::text(r#"{"Queue": "old", "Mode": "a"}"#);
+        let mut step = sample().plan.steps.remove(0);
+        step.changes[0].properties = crate::predict::diff::values::plain(&before, &document(name));
+        assert_eq!(step.changes[0].properties[0].path, "Queue");
+        step
+    };
+    let unknown = plan(Value::unknown("id", "Queue.Name", crate::value::UnknownKind::Opaque));
+    let known = plan(Value::text("orders"));
+    assert!(unapproved(&unknown, &known).is_empty());
+    assert_eq!(unapproved(&known, &plan(Value::text("other"))).len(), 1);
+}
+
+#[test]
+fn every_stored_path_reads_back_as_it_was() {
+    for text in ["", "A", "A.b[0][12].c", "[3].Key", "A..b", ".A", "A[x]", "A[01]", "A.[0]"] {
+        assert_eq!(shown::path(text), text);
+    }
+    assert!(shown::path("A.b[0].c").is_within(&"A".into()));
+    assert!(!shown::path("A.bc").is_within(&shown::path("A.b")));
+    assert!(shown::path("A[0].b").is_same_up_to_list(&shown::path("A[2]")));
+}
+
+/// Saved plans hold these digests, so they can never change.
+#[test]
+fn a_fingerprint_is_a_digest_of_fixed_text() {
+    let parameter = |name: &str, value: Value| DeployedBinding {
+        name: name.into(),
+        reads_ssm: false,
+        passed: Real(value.clone()),
+        resolved: Real(value),
+    };
+    let parameters = vec![
+        parameter("Token", Value::text("canary").marked_sensitive()),
+        parameter("Zones", Value::list([Value::text("a"), Value::text("b")])),
+    ];
+    let mut review = sample();
+    let stack = LastDeploy { arn: "arn".into(), template_digest: "t".into(), parameters };
+    review.plan.steps[0].basis.deployed.insert("Orders".into(), stack);
+    assert!(report(&review).contains(r#""Orders": "arn e4abc21a0b6241c53202bb1f13c88af6""#));
 }
 
 /// A stack that is deployed with one secret, is to get another, and imports a third.

@@ -3,7 +3,9 @@
 //! Keys, their order and their values are released: add fields, with a default, and change none.
 //! The doc comments here are the descriptions in `docs/schemas/plan.schema.json`.
 
+mod fingerprint;
 mod read;
+pub mod shown;
 mod write;
 
 use std::collections::BTreeMap;

@@ -24,7 +24,7 @@ fn entry_lines(entry: &ContextEntry, options: &Options) -> Vec<Line> {
     let head = Line::marked(mark).span(Tone::Strong, &entry.key).text(" ").span(mark.tone(), state);
     let mut lines = vec![head.text(decision)];
     let moved = entry.moved.iter().map(|moved| {
-        let name = if moved.path.is_empty() { "value" } else { &moved.path };
+        let name = if moved.path.is_empty() { "value" } else { moved.path.as_str() };
         property::lines(Line::marked(property::mark(moved)).text(name), moved, options)
     });
     lines.extend(tree(moved.collect()));

@@ -2,7 +2,7 @@
 
 use super::{brief, sanitize_line};
 use crate::model::plan::{Action, PolicyAction, StackAction};
-use crate::review::compare::resemble::text;
+use crate::model::redacted::{Redacted, RedactedText};
 use crate::review::compare::{Difference, DifferenceKind as Kind, Target};
 
 /// One printable line for each difference.
@@ -54,11 +54,11 @@ fn words(kind: &Kind) -> String {
             format!("{verb} now be {}, and was to {then}", participle(*now))
         }
         Kind::Property { path, then: Some(then), now: Some(now) } => {
-            let [then, now] = brief(&text(then), &text(now));
+            let [then, now] = brief(&then.to_text(), &now.to_text());
             format!("{path} was to become {then}, and would now become {now}")
         }
         Kind::Property { path, now, .. } => {
-            format!("{path} would now {}", outcome(&now.as_ref().map(text)))
+            format!("{path} would now {}", outcome(&now.as_ref().map(Redacted::to_text)))
         }
         Kind::MaskedProperty { path } => {
             format!("{path} would now become another value, which is masked")
@@ -71,7 +71,7 @@ fn words(kind: &Kind) -> String {
     }
 }
 
-fn outcome(value: &Option<String>) -> String {
+fn outcome(value: &Option<RedactedText>) -> String {
     value.as_ref().map_or("be removed".into(), |value| format!("become {}", brief("", value)[1]))
 }
 

@@ -1,10 +1,9 @@
 //! One value's change: on its own line if it fits, else beneath it.
 
-use serde_json::Value as Json;
-
 use super::line::{Line, Mark, Tone, beneath};
 use super::{Options, cause, fold};
 use crate::model::plan::{Impact, PropertyChange};
+use crate::model::redacted::Redacted;
 use crate::value::cause::{Cause, ResourceEvent};
 use crate::value::mask::MASK;
 
@@ -22,7 +21,7 @@ pub fn branches(properties: &[&PropertyChange], options: &Options) -> Vec<Vec<Li
         match asset_hash(property).filter(|_| !options.strict) {
             Some(hashes) => churn.push((*property, hashes)),
             None => {
-                let head = Line::marked(mark(property)).text(&property.path);
+                let head = Line::marked(mark(property)).text(property.path.as_str());
                 branches.push(lines(with_impact(head, property), property, options));
             }
         }
@@ -30,7 +29,8 @@ pub fn branches(properties: &[&PropertyChange], options: &Options) -> Vec<Vec<Li
     if let Some((worst, [old, new])) = churn.iter().max_by_key(|(property, _)| property.impact) {
         let others =
             if churn.len() > 1 { format!(" and {} more", churn.len() - 1) } else { String::new() };
-        let head = with_impact(Line::marked(Mark::Changed).text(&worst.path).text(others), worst);
+        let head =
+            with_impact(Line::marked(Mark::Changed).text(worst.path.as_str()).text(others), worst);
         let (old, new) = (&old[..SHORT_HASH], &new[..SHORT_HASH]);
         branches.push(vec![head.span(Tone::Faint, format!(": asset hash {old} → {new}"))]);
     }
@@ -55,14 +55,17 @@ pub fn lines(head: Line, property: &PropertyChange, options: &Options) -> Vec<Li
     };
     let mut lines = if property.known_after_deploy && says_nothing_more(property) {
         vec![head.text(": ").span(Tone::Caution, remark)]
-    } else if before.as_deref() == Some(MASK) && before == after {
+    } else if [&property.before, &property.after]
+        .iter()
+        .all(|it| it.as_ref().is_some_and(Redacted::is_hidden))
+    {
         let verb = if property.certain { "changed" } else { "may change" };
         vec![head.text(format!(": {verb} {MASK}"))]
     } else {
         sides(head, &property.before, &property.after, remark, options)
     };
     let shown = [before.as_deref(), after.as_deref()];
-    // That a new value names a new resource explains nothing.
+    // An added value that refers to a new resource needs no explanation.
     let is_news = |chain: &&Vec<Cause>| {
         before.is_some()
             || !matches!(
@@ -78,8 +81,8 @@ pub fn lines(head: Line, property: &PropertyChange, options: &Options) -> Vec<Li
 /// `head: before → after (remark)`, or `head (remark)` over a diff of the two.
 pub fn sides(
     head: Line,
-    before: &Option<Json>,
-    after: &Option<Json>,
+    before: &Option<Redacted>,
+    after: &Option<Redacted>,
     remark: &str,
     options: &Options,
 ) -> Vec<Line> {
@@ -87,7 +90,7 @@ pub fn sides(
     let [old, new] = [before, after].map(|side| side.as_ref().map(one_line));
     let length: usize = old.iter().chain(&new).map(|text| text.chars().count()).sum();
     let room = options.width.unwrap_or(USUAL_WIDTH).max(LEAST_WIDTH);
-    let multi_line = |side: &Json| side.as_str().is_some_and(|text| text.contains('\n'));
+    let multi_line = |side: &Redacted| side.as_str().is_some_and(|text| text.contains('\n'));
     let fits = head.width() + length + remark.len() + DECORATION <= room
         && !before.iter().chain(after).any(multi_line);
     if fits || old == new {
@@ -107,18 +110,18 @@ pub fn sides(
     std::iter::once(head.span(Tone::Faint, remark)).chain(beneath(diff)).collect()
 }
 
-/// Text stands bare, unless its edges could not be seen.
-pub fn one_line(value: &Json) -> String {
+/// A text has no quotes, unless it is empty or has white space at either end.
+pub fn one_line(value: &Redacted) -> String {
     match value {
-        Json::String(text) if !text.is_empty() && text.trim() == text => text.clone(),
-        _ => value.to_string(),
+        Redacted::Text(text) if !text.is_empty() && text.trim() == &**text => text.to_string(),
+        _ => value.to_json().to_string(),
     }
 }
 
-fn spread_out(value: &Json) -> String {
+fn spread_out(value: &Redacted) -> String {
     match value {
-        Json::String(text) if text.contains('\n') => text.clone(),
-        Json::Array(_) | Json::Object(_) => format!("{value:#}"),
+        Redacted::Text(text) if text.contains('\n') => text.to_string(),
+        Redacted::List(_) | Redacted::Map(_) => format!("{:#}", value.to_json()),
         _ => one_line(value),
     }
 }

@@ -28,7 +28,7 @@ pub fn lines(
     let (tabled, properties): (Vec<_>, Vec<_>) = (properties.into_iter())
         .partition(|property| !options.strict && is_tabled(change, property, security));
     let pointers = tabled.iter().map(|property| {
-        let head = Line::marked(property::mark(property)).text(&property.path);
+        let head = Line::marked(property::mark(property)).text(property.path.as_str());
         vec![head.span(Tone::Faint, " (see IAM Statement Changes)")]
     });
     lines.extend(tree(
@@ -58,7 +58,7 @@ fn is_tabled(change: &Change, property: &PropertyChange, security: &[SecurityCha
         (Some(statement), None) => (statement, false),
         _ => return false,
     };
-    let own = &statement["Action"];
+    let own = &statement.to_json()["Action"];
     let lists = |action: &String| {
         own == action || own.as_array().is_some_and(|all| all.iter().any(|own| own == action))
     };

@@ -1,8 +1,5 @@
 //! One stack in cdk's sections, then each of its nested stacks under a heading of its own.
 
-use indexmap::IndexMap;
-use serde_json::Value as Json;
-
 use super::line::{Line, Mark, Tone, beneath, section};
 use super::view::View;
 use super::{Options, counted, fold, property, resource, security};
@@ -10,7 +7,9 @@ use crate::model::plan::{
     Change, OutputChange, ParameterChoice, ParameterPlan, PropertyChange, Setting, SettingChange,
     StackAction,
 };
+use crate::model::redacted::{Redacted, RedactedText};
 use crate::secrets::is_ssm_alias;
+use indexmap::IndexMap;
 
 pub fn lines(view: &View, options: &Options) -> Vec<Line> {
     let differs =
@@ -104,8 +103,8 @@ fn no_differences(view: &View) -> Line {
     }
 }
 
-fn json(text: &Option<String>) -> Option<Json> {
-    text.clone().map(Json::String)
+fn side(text: &Option<RedactedText>) -> Option<Redacted> {
+    text.clone().map(Redacted::Text)
 }
 
 fn entry(mark: Mark, kind: &str, name: Option<&str>) -> Line {
@@ -122,7 +121,7 @@ fn setting(change: &SettingChange, view: &View, options: &Options) -> Vec<Line> 
         String::new()
     };
     let head = entry(mark, change.setting.label(), change.key.as_deref());
-    property::sides(head, &json(&change.before), &json(&change.after), &remark, options)
+    property::sides(head, &side(&change.before), &side(&change.after), &remark, options)
 }
 
 fn parameter(plan: &ParameterPlan, options: &Options) -> Vec<Line> {
@@ -146,7 +145,7 @@ fn parameter(plan: &ParameterPlan, options: &Options) -> Vec<Line> {
     };
     if is_ssm_alias(&plan.name) && plan.choice == ParameterChoice::Default && !options.strict {
         let head = entry(mark, "SSM", plan.after.as_deref());
-        let (before, after) = (json(&plan.resolved_before), json(&plan.resolved_after));
+        let (before, after) = (side(&plan.resolved_before), side(&plan.resolved_after));
         return property::sides(head, &before, &after, "", options);
     }
     let head = entry(mark, "Parameter", Some(&plan.name));
@@ -154,10 +153,10 @@ fn parameter(plan: &ParameterPlan, options: &Options) -> Vec<Line> {
         let value = plan.after.as_deref().map(|text| format!(": {}", shown(text)));
         property::sides(head.text(value.unwrap_or_default()), &None, &None, &remark, options)
     } else {
-        property::sides(head, &json(&plan.before), &json(&plan.after), &remark, options)
+        property::sides(head, &side(&plan.before), &side(&plan.after), &remark, options)
     };
     if plan.resolved_before != plan.resolved_after {
-        let (before, after) = (json(&plan.resolved_before), json(&plan.resolved_after));
+        let (before, after) = (side(&plan.resolved_before), side(&plan.resolved_after));
         let unknown = plan.after.is_some() && after.is_none();
         let remark = if unknown { "the new one is known after deploy" } else { "" };
         lines.extend(beneath(property::sides(
@@ -173,8 +172,8 @@ fn parameter(plan: &ParameterPlan, options: &Options) -> Vec<Line> {
 
 fn output(change: &OutputChange, options: &Options) -> Vec<Line> {
     let value = PropertyChange {
-        before: json(&change.before),
-        after: json(&change.after),
+        before: side(&change.before),
+        after: side(&change.after),
         known_after_deploy: change.known_after_deploy,
         certain: change.certain,
         chains: change.chains.clone(),

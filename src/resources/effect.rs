@@ -1,8 +1,5 @@
 //! What one edit does to its resource: by our rule for the path, or else by the table's flag.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::{CDK_METADATA, NESTED_STACK, is_custom, of};
 use crate::value::compare::{Comparison, compare};
 use crate::value::{Kind, Value};
@@ -30,10 +27,7 @@ pub struct Effect {
 }
 
 /// What changing a property does to its resource.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Impact {
     #[default]
     InPlace,

@@ -15,7 +15,6 @@ mod texts;
 use std::fmt;
 
 use globset::GlobSet;
-use serde_json::Value as Json;
 
 pub use self::assignments::{is_reference, secrets as by_assignment};
 pub use self::harmless::doubtful;
@@ -138,16 +137,6 @@ impl Secrets {
 
     pub fn occurrences(&self, text: &str) -> Spans {
         self.distinctive.find(text).filter(|span| is_occurrence(text, span)).collect()
-    }
-
-    /// Masks the remembered secrets in a value that is already shown.
-    pub fn redact_json(&self, json: &mut Json) {
-        match json {
-            Json::String(text) => *text = self.redact(text),
-            Json::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
-            Json::Object(fields) => fields.values_mut().for_each(|field| self.redact_json(field)),
-            _ => {}
-        }
     }
 
     /// Whether a secret, or the start of one, ends this text.

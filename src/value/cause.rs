@@ -1,14 +1,10 @@
 //! Why a value differs from the deployed one.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 /// Causes from the nearest to the root input.
 pub type Chain = Vec<Cause>;
 
 /// One link of a [`Chain`]. Values are fit to show: a sensitive one is left out.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
     /// The template was edited.
     Code,
@@ -49,8 +45,7 @@ pub enum Cause {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ResourceEvent {
     Created,
     Replaced,

@@ -122,7 +122,7 @@ impl Step<'_> {
         let planned = self.planned();
         prepared.own_name.is_none()
             || (planned.action != StackAction::Unchanged
-                && now.basis.deployments == planned.basis.deployments
+                && now.basis.deployed == planned.basis.deployed
                 && now.status == planned.status)
     }
 

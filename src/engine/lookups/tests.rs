@@ -1,16 +1,21 @@
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use serde_json::json;
-
 use super::*;
 
 #[test]
 fn flags_beat_the_policy_except_to_keep_what_it_denies() {
     use ContextDecision::{Ask, Deny, Keep, Refresh};
-    let entry = |state, pinned_in: Option<&str>| -> ContextEntry {
-        let entry = json!({"key": "k", "account": "", "region": "", "state": state, "pinned_in": pinned_in,
-            "moved": [], "stacks": [], "preview": [], "decision": "ask"});
-        serde_json::from_value(entry).unwrap()
+    let entry = |state, pinned_in: Option<&str>| ContextEntry {
+        key: "k".into(),
+        account: String::new(),
+        region: String::new(),
+        state,
+        reason: None,
+        pinned_in: pinned_in.map(Into::into),
+        moved: Vec::new(),
+        stacks: Vec::new(),
+        preview: Vec::new(),
+        decision: Ask,
     };
     let policies =
         [StaleContext::Ask, StaleContext::Refresh, StaleContext::Keep, StaleContext::Deny];
@@ -19,12 +24,12 @@ fn flags_beat_the_policy_except_to_keep_what_it_denies() {
     let refresh = Choices { refresh_all: true, ..none.clone() };
     let keep = Choices { keep_all: true, ..none.clone() };
     let saved = Choices { refresh_keys: vec!["k".into()], ..keep.clone() };
-    assert_eq!(decide(&none, entry("stale", None)), [Ask, Refresh, Keep, Deny]);
-    assert_eq!(decide(&refresh, entry("stale", None)), [Refresh; 4]);
-    assert_eq!(decide(&saved, entry("stale", None)), [Refresh; 4]);
-    assert_eq!(decide(&keep, entry("stale", None)), [Keep, Keep, Keep, Deny]);
-    assert_eq!(decide(&refresh, entry("gone", None)), [Ask, Ask, Ask, Deny]);
-    assert_eq!(decide(&none, entry("stale", Some("cdk.json"))), [Ask, Ask, Keep, Deny]);
+    assert_eq!(decide(&none, entry(ContextState::Stale, None)), [Ask, Refresh, Keep, Deny]);
+    assert_eq!(decide(&refresh, entry(ContextState::Stale, None)), [Refresh; 4]);
+    assert_eq!(decide(&saved, entry(ContextState::Stale, None)), [Refresh; 4]);
+    assert_eq!(decide(&keep, entry(ContextState::Stale, None)), [Keep, Keep, Keep, Deny]);
+    assert_eq!(decide(&refresh, entry(ContextState::Gone, None)), [Ask, Ask, Ask, Deny]);
+    assert_eq!(decide(&none, entry(ContextState::Stale, Some("cdk.json"))), [Ask, Ask, Keep, Deny]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{
     Change, Code, ContextDecision, ContextState, Decision, Document, PropertyChange, StackPlan,
-    Verdict, write,
+    Verdict, fingerprint, shown, write,
 };
 use crate::model::plan;
 use crate::plan_file::SavedPlan;
@@ -64,10 +64,11 @@ impl ReviewedFindings {
     /// Whether the finding is approved, or `None` if it was not reviewed.
     pub fn answer(&self, decision: &review::Decision) -> Option<bool> {
         let now = finding_key(write::decision(decision));
+        let reason = shown::known_text(&now.reason);
         // An earlier release may have saved the message with fewer masks.
         let is_same = |then: &FindingKey| {
             (then.code, &then.subject) == (now.code, &now.subject)
-                && fills_masks(&now.reason, &then.reason)
+                && fills_masks(&reason, &then.reason)
         };
         let unmasked = || self.0.iter().find(|(then, _)| is_same(then)).map(|(_, it)| it);
         self.0.get(&now).or_else(unmasked).copied()
@@ -77,27 +78,24 @@ impl ReviewedFindings {
 impl SavedStep {
     /// The stacks, nested ones too, that someone has deployed since the plan was saved.
     pub fn deployed_since(&self, fresh: &plan::StackPlan) -> Vec<Difference> {
-        let inputs = &fresh.basis;
-        let is_as_saved = |address: &String| {
-            let then = self.deployed.get(address);
-            let Some(now) = inputs.deployments.get(address) else {
-                return then == inputs.deployed.get(address);
-            };
-            let saved_hash = self.deployed_hashes.get(address);
-            then.is_some_and(|then| now.has_fingerprint(then))
-                && saved_hash
-                    .is_none_or(|it| hash::matches(it, &self.id, address, &now.real_text()))
+        let deployed = &fresh.basis.deployed;
+        let is_as_saved = |address: &str, then: &str, now| {
+            let has_hash =
+                |it: &String| hash::matches(it, &self.id, address, &fingerprint::real_text(now));
+            fingerprint::matches(then, now)
+                && self.deployed_hashes.get(address).is_none_or(has_hash)
         };
-        let addresses: BTreeSet<_> = self.deployed.keys().chain(inputs.deployed.keys()).collect();
         let difference = |address: &String| {
-            let kind = match (self.deployed.get(address), inputs.deployed.get(address)) {
+            let kind = match (self.deployed.get(address), deployed.get(address)) {
                 (None, _) => DifferenceKind::CreatedSinceReview,
                 (_, None) => DifferenceKind::DeletedSinceReview,
+                (Some(then), Some(now)) if is_as_saved(address, then, now) => return None,
                 _ => DifferenceKind::DeployedSinceReview,
             };
-            kind.at(address)
+            Some(kind.at(address))
         };
-        addresses.into_iter().filter(|address| !is_as_saved(address)).map(difference).collect()
+        let addresses: BTreeSet<_> = self.deployed.keys().chain(deployed.keys()).collect();
+        addresses.into_iter().filter_map(difference).collect()
     }
 }
 
@@ -110,17 +108,23 @@ fn finding_key(decision: Decision) -> FindingKey {
 
 fn step(stack: StackPlan) -> SavedStep {
     let mut hashes = stack.basis.desired_hashes;
-    let inputs = stack.basis.desired.into_iter().map(|(name, shown)| {
+    let inputs = stack.basis.desired.into_iter().map(|(name, text)| {
         let proof = hashes.remove(&name).map_or(Proof::Shown, Proof::Hash);
-        (name, shown.map(|shown| ApprovedInput { shown, proof }))
+        let input = |text: String| ApprovedInput {
+            shown: shown::known_text(&text),
+            version: shown::version(&text),
+            proof,
+        };
+        (name, text.map(input))
     });
     let settings = (stack.settings.into_iter()).map(|it| ApprovedSetting {
         setting: it.setting.into(),
         key: it.key,
-        after: it.after,
+        after: it.after.as_deref().map(shown::text),
     });
     let outputs = stack.outputs.into_iter().map(|it| {
-        (it.name, ApprovedOutput { after: it.after, known_after_deploy: it.known_after_deploy })
+        let after = it.after.map(|text| shown::text(&text).into());
+        (it.name, ApprovedOutput { after, known_after_deploy: it.known_after_deploy })
     });
     let widening = stack.security.into_iter().filter(|row| row.widens);
     SavedStep {
@@ -155,9 +159,9 @@ fn change(change: Change) -> ApprovedChange {
 
 fn property(change: PropertyChange) -> plan::PropertyChange {
     plan::PropertyChange {
-        path: change.path,
-        before: change.before,
-        after: change.after,
+        path: shown::path(&change.path),
+        before: change.before.as_ref().map(shown::value),
+        after: change.after.as_ref().map(shown::value),
         known_after_deploy: change.known_after_deploy,
         certain: change.certain,
         impact: change.impact.into(),

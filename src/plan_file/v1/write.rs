@@ -2,9 +2,11 @@
 
 use super::{
     Cause, Change, ContextEntry, Decision, Document, FORMAT, Inputs, OutputChange, ParameterPlan,
-    PropertyChange, SecurityChange, SecurityRule, SettingChange, StackPlan,
+    PropertyChange, SecurityChange, SecurityRule, SettingChange, StackPlan, fingerprint,
 };
+use crate::model::inputs::Input;
 use crate::model::plan;
+use crate::model::redacted::{Redacted, RedactedText};
 use crate::report;
 use crate::review::compare::hash::{Salt, hash};
 use crate::review::{self, Review};
@@ -49,25 +51,35 @@ fn stack(step: &plan::StackPlan, salt: &Salt) -> StackPlan {
 fn inputs(step: &plan::StackPlan, salt: &Salt) -> Inputs {
     let inputs = &step.basis;
     let hashed = |name: &String, real: String| (name.clone(), hash(salt, &step.id, name, &real));
-    let with_secrets = inputs.deployments.iter().filter(|(_, it)| it.has_secrets());
+    let unversioned_secrets = inputs.desired.iter().filter_map(|(name, input)| match input {
+        Input::Value { value, version: None } if value.0.holds_masked() => Some((name, value)),
+        _ => None,
+    });
+    let deployed = inputs.deployed.iter();
     Inputs {
-        desired: inputs.desired.clone(),
-        deployed: inputs.deployed.clone(),
-        desired_hashes: (inputs.unversioned_secrets())
-            .map(|(name, real)| hashed(name, real.text()))
+        desired: inputs
+            .desired
+            .iter()
+            .map(|(name, it)| (name.clone(), text(&it.shown())))
             .collect(),
-        deployed_hashes: with_secrets
-            .map(|(address, it)| hashed(address, it.real_text()))
+        deployed: deployed.clone().map(|(at, it)| (at.clone(), fingerprint::of(it))).collect(),
+        desired_hashes: unversioned_secrets.map(|(name, it)| hashed(name, it.text())).collect(),
+        deployed_hashes: (deployed.filter(|(_, stack)| fingerprint::omits_secrets(stack)))
+            .map(|(address, stack)| hashed(address, fingerprint::real_text(stack)))
             .collect(),
     }
+}
+
+fn text(text: &Option<RedactedText>) -> Option<String> {
+    text.as_ref().map(ToString::to_string)
 }
 
 fn setting(change: &plan::SettingChange) -> SettingChange {
     SettingChange {
         setting: change.setting.into(),
         key: change.key.clone(),
-        before: change.before.clone(),
-        after: change.after.clone(),
+        before: text(&change.before),
+        after: text(&change.after),
     }
 }
 
@@ -75,11 +87,11 @@ fn parameter(parameter: &plan::ParameterPlan) -> ParameterPlan {
     ParameterPlan {
         name: parameter.name.clone(),
         choice: parameter.choice.into(),
-        before: parameter.before.clone(),
-        after: parameter.after.clone(),
-        default: parameter.default.clone(),
-        resolved_before: parameter.resolved_before.clone(),
-        resolved_after: parameter.resolved_after.clone(),
+        before: text(&parameter.before),
+        after: text(&parameter.after),
+        default: text(&parameter.default),
+        resolved_before: text(&parameter.resolved_before),
+        resolved_after: text(&parameter.resolved_after),
     }
 }
 
@@ -102,9 +114,9 @@ fn change(change: &plan::Change) -> Change {
 
 fn property(change: &plan::PropertyChange) -> PropertyChange {
     PropertyChange {
-        path: change.path.clone(),
-        before: change.before.clone(),
-        after: change.after.clone(),
+        path: change.path.to_string(),
+        before: change.before.as_ref().map(Redacted::to_json),
+        after: change.after.as_ref().map(Redacted::to_json),
         known_after_deploy: change.known_after_deploy,
         certain: change.certain,
         impact: change.impact.into(),
@@ -116,8 +128,8 @@ fn output(change: &plan::OutputChange) -> OutputChange {
     OutputChange {
         name: change.name.clone(),
         export: change.export.clone(),
-        before: change.before.clone(),
-        after: change.after.clone(),
+        before: text(&change.before),
+        after: text(&change.after),
         known_after_deploy: change.known_after_deploy,
         certain: change.certain,
         chains: chains(&change.chains),

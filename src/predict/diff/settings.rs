@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::model::desired::DesiredStack;
-use crate::model::inputs::{AS_DEPLOYED, Inputs};
+use crate::model::inputs::{AS_DEPLOYED, Input, Inputs};
 use crate::model::plan::{Setting, SettingChange};
 use crate::model::state::DeployedStack;
 use crate::secrets::marker::Marker;
@@ -79,12 +79,12 @@ pub fn record(basis: &mut Inputs, desired: &DesiredStack, secrets: &Marker) {
         arns.as_ref().map_or(AS_DEPLOYED.to_owned(), |arns| listed(arns).unwrap_or_default())
     };
     let settings = [
-        ("template", desired.template.digest().to_owned()),
         ("termination protection", desired.termination_protection.to_string()),
         ("notification ARNs", list(&desired.notification_arns)),
         ("rollback triggers", list(&desired.rollback_triggers)),
     ];
-    basis.desired.extend(settings.map(|(name, value)| (name.to_owned(), Some(value))));
+    basis.desired.insert("template".into(), Input::Template(desired.template.digest().into()));
+    basis.desired.extend(settings.map(|(name, value)| (name.to_owned(), Input::Setting(value))));
 }
 
 fn listed(arns: &[String]) -> Option<String> {
@@ -93,6 +93,6 @@ fn listed(arns: &[String]) -> Option<String> {
 }
 
 fn change(setting: Setting, before: &Value, after: &Value) -> SettingChange {
-    let shown = |value: &Value| (!value.is_absent()).then(|| value.to_string());
+    let shown = |value: &Value| (!value.is_absent()).then(|| value.into());
     SettingChange { setting, key: None, before: shown(before), after: shown(after) }
 }

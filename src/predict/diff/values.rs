@@ -7,6 +7,8 @@ use serde_json::Value as Json;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::model::plan::PropertyChange;
+use crate::model::property_path::PropertyPath;
+use crate::model::redacted::Redacted;
 use crate::secrets::marker::embedded_value;
 use crate::template::as_call;
 use crate::value::cause::{Chain, add_chains};
@@ -20,7 +22,7 @@ const LONGEST_ALIGNED: usize = 5_000;
 
 /// The smallest node that differs, or may differ.
 pub struct Leaf {
-    pub path: String,
+    pub path: PropertyPath,
     /// The map keys down to it, without list positions.
     pub keys: Vec<String>,
     pub before: Value,
@@ -46,16 +48,20 @@ pub fn plain(before: &Value, after: &Value) -> Vec<PropertyChange> {
     leaves("", node(before), node(after), &[]).iter().flat_map(Leaf::shown).collect()
 }
 
-/// `inherited` are the causes of the nodes around this one, such as a condition that moved.
+/// `inherited` are the causes of the nodes around this one, such as a condition that changed.
 pub fn leaves(name: &str, before: Node, after: Node, inherited: &[Chain]) -> Vec<Leaf> {
-    let mut splitter = Splitter { keys: vec![name.to_owned()], found: Vec::new() };
-    splitter.split(name, before, after, inherited);
+    leaves_at(name.into(), before, after, inherited)
+}
+
+fn leaves_at(path: PropertyPath, before: Node, after: Node, inherited: &[Chain]) -> Vec<Leaf> {
+    let mut splitter = Splitter { keys: vec![path.to_string()], path, found: Vec::new() };
+    splitter.split(before, after, inherited);
     splitter.found
 }
 
 impl Leaf {
     pub fn whole(name: &str, before: Value, after: Value) -> Self {
-        let (path, keys) = (name.to_owned(), vec![name.to_owned()]);
+        let (path, keys) = (name.into(), vec![name.to_owned()]);
         Self {
             path,
             keys,
@@ -70,15 +76,18 @@ impl Leaf {
 
     pub fn shown(&self) -> Vec<PropertyChange> {
         if !self.parts.is_empty() {
-            return self.parts.iter().flat_map(Self::shown).collect();
+            let mut changes: Vec<_> = self.parts.iter().flat_map(Self::shown).collect();
+            for change in &mut changes {
+                change.before.iter_mut().for_each(|it| it.mark_unknowns_of(&self.before));
+                change.after.iter_mut().for_each(|it| it.mark_unknowns_of(&self.after));
+            }
+            return changes;
         }
         // An old literal is as secret as the one that replaces it.
         let is_pair = !self.before.is_absent() && !self.after.is_absent();
         let hidden = is_pair && (self.before.holds_hidden() || self.after.holds_hidden());
         let shown = |value: &Value| {
-            (!value.is_absent()).then(|| {
-                if hidden { value.clone().marked_sensitive().shown() } else { value.shown() }
-            })
+            (!value.is_absent()).then(|| if hidden { Redacted::masked() } else { value.into() })
         };
         vec![PropertyChange {
             path: self.path.clone(),
@@ -92,12 +101,13 @@ impl Leaf {
 }
 
 struct Splitter {
+    path: PropertyPath,
     keys: Vec<String>,
     found: Vec<Leaf>,
 }
 
 impl Splitter {
-    fn split(&mut self, path: &str, before: Node, after: Node, inherited: &[Chain]) {
+    fn split(&mut self, before: Node, after: Node, inherited: &[Chain]) {
         let comparison = compare(before.value, after.value);
         if !comparison.may_differ() {
             return;
@@ -109,16 +119,18 @@ impl Splitter {
             (Kind::Map(old), Kind::Map(new)) => {
                 let removed = old.keys().filter(|key| !new.contains_key(key));
                 for key in new.keys().chain(removed) {
-                    let path = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
+                    self.path.push_key(key);
                     self.keys.push(key.clone());
-                    self.split(&path, before.field(key), after.field(key), &chains);
+                    self.split(before.field(key), after.field(key), &chains);
                     self.keys.pop();
+                    self.path.pop();
                 }
             }
             (Kind::List(old), Kind::List(new)) => {
                 for (from, to) in aligned(old, new) {
-                    let path = format!("{path}[{}]", to.or(from).unwrap_or_default());
-                    self.split(&path, before.item(from), after.item(to), &chains);
+                    self.path.push_position(to.or(from).unwrap_or_default());
+                    self.split(before.item(from), after.item(to), &chains);
+                    self.path.pop();
                 }
                 let parts = &mut self.found[found_before..];
                 parts
@@ -138,7 +150,7 @@ impl Splitter {
             after.value.collect_causes(&mut chains);
             let certain = comparison == Comparison::Different;
             self.found.push(Leaf {
-                path: path.to_owned(),
+                path: self.path.clone(),
                 keys: self.keys.clone(),
                 before: before.value.clone(),
                 after: after.value.clone(),
@@ -146,7 +158,7 @@ impl Splitter {
                 edited: chains.is_empty() || !same_text(before.text, after.text),
                 chains,
                 parts: if certain {
-                    embedded_leaves(path, before.value, after.value)
+                    embedded_leaves(&self.path, before.value, after.value)
                 } else {
                     Vec::new()
                 },
@@ -202,12 +214,12 @@ pub fn same_text(old: &Json, new: &Json) -> bool {
     }
 }
 
-fn embedded_leaves(path: &str, before: &Value, after: &Value) -> Vec<Leaf> {
+fn embedded_leaves(path: &PropertyPath, before: &Value, after: &Value) -> Vec<Leaf> {
     let (Some(old), Some(new)) = (embedded_value(before), embedded_value(after)) else {
         return Vec::new();
     };
     let node = |value| Node { value, text: &Json::Null };
-    leaves(path, node(&old), node(&new), &[])
+    leaves_at(path.clone(), node(&old), node(&new), &[])
 }
 
 /// The positions of the items that differ, paired where one seems to be an edit of the other.

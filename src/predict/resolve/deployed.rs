@@ -129,9 +129,7 @@ impl Predictor<'_> {
         let deployment = self.deployment(place, stack, original, from_parent);
         let mut ledger = self.ledger();
         ledger.members.push(stack.clone());
-        let basis = &mut ledger.plan.basis;
-        basis.deployed.insert(place.address.clone(), deployment.fingerprint());
-        basis.deployments.insert(place.address.clone(), deployment);
+        ledger.plan.basis.deployed.insert(place.address.clone(), deployment);
         drop(ledger);
         if !stack.status.has_all_resources() {
             self.doubt(NotProven::Status(stack.status.clone()));

@@ -9,6 +9,7 @@ use super::deployed::ResolvedStack;
 use super::scope::mark_property;
 use crate::error::{Error, Result};
 use crate::model::desired::DesiredStack;
+use crate::model::inputs::Input;
 use crate::model::plan::{Action, Resource};
 use crate::predict::NotProven;
 use crate::predict::merge::change_set_view::ChangeSetView;
@@ -59,7 +60,7 @@ impl Predictor<'_> {
         let same_url = old.is_some_and(|(old, _)| !compare(&url(old), &url(resource)).may_differ());
         let own = from_assembly(self.desired, resource, declaration);
         if let Some(template) = &own {
-            let digest = Some(template.digest().to_owned());
+            let digest = Input::Template(template.digest().to_owned());
             self.ledger()
                 .plan
                 .basis

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::deployed::ResolvedStack;
 use super::scope::StackScope;
 use crate::model::plan::OutputChange;
+use crate::model::redacted::RedactedText;
 use crate::predict::cross_stack::upstream::OutputUpdate;
 use crate::predict::predictor::{Predictor, Side, StackPath};
 use crate::template::Template;
@@ -12,7 +13,6 @@ use crate::template::evaluate::Evaluator;
 use crate::value::cause::Cause;
 use crate::value::compare::{Comparison, compare};
 use crate::value::functions::derived_as;
-use crate::value::mask::MASK;
 use crate::value::{UnknownKind, Value};
 
 #[derive(Default)]
@@ -123,7 +123,9 @@ impl Predictor<'_> {
 fn describe(name: &str, output: &OutputUpdate, old: &Output, new: &Output) -> OutputChange {
     let shown = |value: &Value| (!value.is_absent()).then(|| value.to_string());
     let is_hidden = output.before.is_hidden() || output.after.is_hidden();
-    let side = |value: &Value| shown(value).map(|text| if is_hidden { MASK.into() } else { text });
+    let side = |value: &Value| {
+        (!value.is_absent()).then(|| if is_hidden { RedactedText::masked() } else { value.into() })
+    };
     let causes = &output.after.causes;
     OutputChange {
         name: name.to_owned(),

@@ -5,10 +5,11 @@ mod tests;
 
 use crate::model::desired::{Request, Step};
 use crate::model::plan::{ContextEntry, StackAction, StackPlan};
+use crate::model::redacted::Redacted;
+use crate::model::shown_texts;
 use crate::model::state::Snapshot;
 use crate::secrets::Secrets;
 use crate::value::Value;
-use crate::value::mask::MASK;
 
 /// Secret inputs are also masked by their text, since a transform or an error can repeat it anywhere.
 pub fn known_secrets(request: &Request, snapshot: &Snapshot) -> Secrets {
@@ -38,8 +39,8 @@ impl StackPlan {
     /// What its deploy sends or changes, which CloudFormation's events and cdk's log can repeat.
     pub(super) fn values_in_play(&self) -> impl Iterator<Item = &Value> {
         let resources = self.changes.iter().flat_map(|it| it.before.iter().chain(&it.after));
-        let inputs = self.basis.real.values().filter(|_| self.action != StackAction::Unchanged);
-        resources.flat_map(|it| [&it.properties, &it.metadata]).chain(inputs.map(|real| &real.0))
+        let inputs = self.basis.values().filter(|_| self.action != StackAction::Unchanged);
+        resources.flat_map(|it| [&it.properties, &it.metadata]).chain(inputs)
     }
 
     /// Whether a report or a finding could show one of these secrets, so that it must be made again.
@@ -51,9 +52,9 @@ impl StackPlan {
                 && (shown.is_some_and(|text| secrets.occur_in(&text))
                     || value.children().any(|child| shows(child, secrets)))
         }
-        let document = serde_json::to_string(self).unwrap_or_default();
+        let document = shown_texts::of_step(self);
         let kept = self.kept.iter().filter(|_| !self.changes.is_empty());
-        let deployed = self.basis.deployments.values().flat_map(|it| &it.parameters);
+        let deployed = self.basis.deployed.values().flat_map(|it| &it.parameters);
         secrets.occur_in(&format!("{document}{:?}", self.diagnostics))
             || (self.values_in_play().chain(kept.map(|it| &it.properties)))
                 .chain(deployed.map(|parameter| &parameter.resolved.0))
@@ -70,9 +71,9 @@ impl ContextEntry {
             sides
                 .iter_mut()
                 .flat_map(|side| side.iter_mut())
-                .for_each(|it| secrets.redact_json(it));
-            if sides.iter().any(|side| side.as_ref().is_some_and(|it| it == MASK)) {
-                sides.into_iter().flatten().for_each(|side| *side = MASK.into());
+                .for_each(|it| it.redact(|text| secrets.redact(text)));
+            if sides.iter().any(|side| side.as_ref().is_some_and(Redacted::is_hidden)) {
+                sides.into_iter().flatten().for_each(|side| *side = Redacted::masked());
             }
         }
     }

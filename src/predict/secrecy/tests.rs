@@ -32,7 +32,7 @@ fn everything_shown(world: &World) -> String {
 
 fn afters(plan: &StackPlan) -> Json {
     let properties = plan.changes.iter().flat_map(|change| &change.properties);
-    properties.map(|it| (it.path.clone(), it.after.clone())).collect()
+    properties.map(|it| (it.path.to_string(), it.after.as_ref().map(|it| it.to_json()))).collect()
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn a_value_hidden_in_a_later_unchanged_stack_is_hidden_in_an_earlier_one() {
     assert!(!shown.contains("sunshine") && !shown.contains("zdW5zaGluZ"), "{shown}");
     let change = &world.plan().steps[0].changes[0];
     assert_eq!((change.action, change.certain), (Action::Replace, true));
-    assert_eq!(change.properties[0].after, Some(json!("q-(sensitive)")));
+    assert_eq!(change.properties[0].after, Some("q-(sensitive)".into()));
 }
 
 #[test]

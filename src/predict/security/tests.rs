@@ -187,7 +187,7 @@ fn a_sensitive_value_widens_unseen() {
         ("AWS::SSO::Assignment", peer),
     ] {
         let rows = rows([update(resource_type, shape(&old), shape(&new))]);
-        let shown = serde_json::to_string(&rows).unwrap();
+        let shown = format!("{:?}", rows);
         assert!(rows[0].widens && shown.contains(MASK) && !shown.contains("hunter"), "{shown}");
     }
 }

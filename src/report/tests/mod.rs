@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 pub use self::sample::sample;
 use super::*;
 use crate::model::plan::{Plan, PropertyChange, StackAction};
-use crate::plan_file::tests::report as json;
+use crate::plan_file::tests::{report as json, shown};
 use crate::review::{Decision, Verdict};
 
 const OPTIONS: Options = Options {
@@ -48,8 +48,8 @@ fn with_values(before: Json, after: Json) -> Review {
     let mut review = orders();
     review.plan.steps[0].changes[0].properties = vec![PropertyChange {
         path: "Value".into(),
-        before: Some(before).filter(|value| !value.is_null()),
-        after: Some(after),
+        before: (!before.is_null()).then(|| shown::value(&before)),
+        after: Some(shown::value(&after)),
         certain: true,
         ..PropertyChange::default()
     }];

@@ -4,9 +4,13 @@ use std::cell::RefCell;
 use std::iter::Cycle;
 use std::slice::Iter;
 
+use crate::model::inputs::{Input, LastDeploy};
 use crate::model::plan::*;
+use crate::model::redacted::RedactedText;
+use crate::plan_file::tests::shown;
 use crate::review::checks::{Cost, Disposal, NewContents, Removal, Replacement, Safeguard};
 use crate::review::{ApprovedBy, Code, Decision, Finding, FindingKind, Remedy, Review, Verdict};
+use crate::value::Value;
 use crate::value::cause::{Cause, Chain, ResourceEvent};
 
 const VPC_KEY: &str = "vpc-provider:account=123456789012:filter.isDefault=true:region=us-east-1";
@@ -39,6 +43,10 @@ impl Sample<'_> {
         (!usual.is_empty()).then(|| self.text(usual))
     }
 
+    fn shown(&self, usual: &str) -> Option<RedactedText> {
+        self.some(usual).as_deref().map(shown::text)
+    }
+
     fn texts(&self, usual: &[&str]) -> Vec<String> {
         usual.iter().map(|usual| self.text(usual)).collect()
     }
@@ -52,10 +60,16 @@ impl Sample<'_> {
             action,
             ..StackPlan::default()
         };
-        stack.basis.desired.insert("template".into(), self.some(&format!("t-{id}")));
+        stack
+            .basis
+            .desired
+            .insert("template".into(), Input::Template(self.text(&format!("t-{id}"))));
         if action != StackAction::Create {
             stack.status = Some(self.text("UPDATE_COMPLETE").as_str().into());
-            stack.basis.deployed.insert(self.text(id), self.text(&format!("d-{id}")));
+            stack.basis.deployed.insert(
+                self.text(id),
+                LastDeploy { arn: self.text(&format!("d-{id}")), ..LastDeploy::default() },
+            );
         }
         stack
     }
@@ -80,9 +94,9 @@ impl Sample<'_> {
 
     fn edit(&self, path: &str, before: &str, after: &str) -> PropertyChange {
         PropertyChange {
-            path: self.text(path),
-            before: self.some(before).map(Into::into),
-            after: self.some(after).map(Into::into),
+            path: shown::path(&self.text(path)),
+            before: self.shown(before).map(Into::into),
+            after: self.shown(after).map(Into::into),
             known_after_deploy: after.starts_with("${"),
             certain: true,
             impact: Impact::InPlace,
@@ -113,7 +127,7 @@ impl Sample<'_> {
         let arn = self.edit("EventSourceArn", "${Queue.Arn}", "${Queue.Arn}");
         let source = "Orders/Worker/Source WorkerSource9B1C AWS::Lambda::EventSourceMapping";
         let mut stack = self.stack("Orders", StackAction::Update);
-        stack.basis.desired.insert("SSM /orders/queue".into(), self.some("orders-2"));
+        stack.basis.record("SSM /orders/queue".into(), &Value::text(self.text("orders-2")), None);
         stack.changes = vec![
             self.change(Action::Replace, "Orders/Queue Queue4A7E3555 AWS::SQS::Queue", vec![name]),
             self.change(Action::Replace, source, vec![replacing(arn, vec![queue, ssm])]),
@@ -123,7 +137,7 @@ impl Sample<'_> {
 
     fn web(&self) -> StackPlan {
         let mut stack = self.stack("Web", StackAction::Create);
-        stack.basis.desired.insert("import data-table".into(), None);
+        stack.basis.desired.insert("import data-table".into(), Input::KnownAfterDeploy);
         stack.changes.push(self.change(
             Action::Create,
             "Web/Site Site0F1E AWS::S3::Bucket",
@@ -136,8 +150,8 @@ impl Sample<'_> {
         let setting = |setting, key, before, after| SettingChange {
             setting,
             key: self.some(key),
-            before: self.some(before),
-            after: self.some(after),
+            before: self.shown(before),
+            after: self.shown(after),
         };
         let note = "the change set's alarm about Prod/Data/Vpc is cleared: its input is unchanged";
         StackPlan {
@@ -150,8 +164,8 @@ impl Sample<'_> {
             outputs: vec![OutputChange {
                 name: self.text("TableName"),
                 export: self.some("data-table"),
-                before: self.some("old-table"),
-                after: self.some("${Table}"),
+                before: self.shown("old-table"),
+                after: self.shown("${Table}"),
                 known_after_deploy: true,
                 certain: true,
                 chains: vec![vec![Cause::Code]],
@@ -166,7 +180,7 @@ impl Sample<'_> {
         use ParameterChoice::*;
         let parameter = |(name, choice, values): (_, _, [&str; 5])| {
             let [before, after, default, resolved_before, resolved_after] =
-                values.map(|value| self.some(value));
+                values.map(|value| self.shown(value));
             let name = self.text(name);
             ParameterPlan { name, choice, before, after, default, resolved_before, resolved_after }
         };

@@ -1,7 +1,5 @@
 //! The words for inputs that are stale, missing or unchecked: lookups, and every diagnostic.
 
-use serde_json::Value as Json;
-
 use super::{Words, listed, say};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::plan::{ContextDecision, ContextState, PropertyChange};
@@ -39,8 +37,7 @@ fn cached_and_live(change: &PropertyChange) -> String {
     let what = if change.path.is_empty() { "value" } else { &change.path };
     let [cached, live] = [&change.before, &change.after].map(|side| match side {
         None => "nothing".to_owned(),
-        Some(Json::String(text)) => text.clone(),
-        Some(other) => other.to_string(),
+        Some(value) => value.to_text().to_string(),
     });
     match brief(&cached, &live) {
         // Only a sensitive value reads the same on both sides.

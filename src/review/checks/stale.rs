@@ -47,7 +47,8 @@ pub fn check_lookup(entry: &ContextEntry) -> Option<Finding> {
 
 pub fn check_parameters(scope: StackContext) -> Vec<Finding> {
     let finding = |ParameterPlan { name, before, default, .. }: &ParameterPlan| {
-        let [deployed, wanted] = [before, default].map(|side| side.clone().unwrap_or_default());
+        let [deployed, wanted] =
+            [before, default].map(|side| side.as_deref().unwrap_or_default().to_owned());
         let remedy = Remedy::SetParameter {
             stack_name: scope.stack.name.clone(),
             name: name.clone(),

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Difference, changes, inputs};
-use crate::model::inputs::Real;
+use crate::model::inputs::{Input, Real};
 use crate::model::plan::{Action, PolicyAction, PropertyChange, Setting, StackAction, StackPlan};
+use crate::model::redacted::{Redacted, RedactedText};
 
 /// The parts of a step that a fresh plan is compared with.
 #[derive(Debug)]
@@ -21,7 +22,9 @@ pub struct Approved {
 
 #[derive(Debug)]
 pub struct ApprovedInput {
-    pub shown: String,
+    pub shown: RedactedText,
+    /// Set for a masked SSM value, which is shown by its version.
+    pub version: Option<i64>,
     pub proof: Proof,
 }
 
@@ -40,12 +43,12 @@ pub enum Proof {
 pub struct ApprovedSetting {
     pub setting: Setting,
     pub key: Option<String>,
-    pub after: Option<String>,
+    pub after: Option<RedactedText>,
 }
 
 #[derive(Debug)]
 pub struct ApprovedOutput {
-    pub after: Option<String>,
+    pub after: Option<Redacted>,
     pub known_after_deploy: bool,
 }
 
@@ -74,9 +77,13 @@ impl Approved {
 
 impl From<&StackPlan> for Approved {
     fn from(step: &StackPlan) -> Self {
-        let inputs = step.basis.desired.iter().map(|(name, shown)| {
-            let proof = step.basis.real.get(name).cloned().map_or(Proof::Shown, Proof::Value);
-            (name.clone(), shown.clone().map(|shown| ApprovedInput { shown, proof }))
+        let inputs = step.basis.desired.iter().map(|(name, input)| {
+            let proof = match input {
+                Input::Value { value, .. } => Proof::Value(value.clone()),
+                _ => Proof::Shown,
+            };
+            let version = input.version();
+            (name.clone(), input.shown().map(|shown| ApprovedInput { shown, version, proof }))
         });
         let settings = step.settings.iter().map(|change| ApprovedSetting {
             setting: change.setting,
@@ -84,7 +91,8 @@ impl From<&StackPlan> for Approved {
             after: change.after.clone(),
         });
         let outputs = step.outputs.iter().map(|output| {
-            let (after, known_after_deploy) = (output.after.clone(), output.known_after_deploy);
+            let (after, known_after_deploy) =
+                (output.after.clone().map(Into::into), output.known_after_deploy);
             (output.name.clone(), ApprovedOutput { after, known_after_deploy })
         });
         let changes = step.changes.iter().map(|change| ApprovedChange {

@@ -2,15 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value as Json;
-
 use super::approved::{Approved, ApprovedChange};
-use super::resemble::{fills_masks, resembles, text};
+use super::resemble::{fills_masks, resembles};
 use super::{Difference, DifferenceKind};
 use crate::model::plan::{
     Action, Change, PropertyChange, Setting, SettingChange, StackAction, StackPlan,
 };
-use crate::value::mask::MASK;
+use crate::model::redacted::Redacted;
 
 pub fn of_action(approved: &Approved, fresh: &StackPlan) -> Vec<DifferenceKind> {
     let is_new = match fresh.action {
@@ -26,7 +24,7 @@ pub fn of_settings(approved: &Approved, fresh: &StackPlan) -> Vec<DifferenceKind
         approved.settings.iter().any(|then| {
             (then.setting, &then.key) == (now.setting, &now.key)
                 && match (&then.after, &now.after) {
-                    (Some(then), Some(now)) => then == now || fills_masks(now, then),
+                    (Some(then), Some(now)) => fills_masks(now, then),
                     (then, now) => then == now,
                 }
         })
@@ -37,10 +35,9 @@ pub fn of_settings(approved: &Approved, fresh: &StackPlan) -> Vec<DifferenceKind
 }
 
 pub fn of_outputs(approved: &Approved, fresh: &StackPlan) -> Vec<DifferenceKind> {
-    let json = |text: &Option<String>| text.clone().map(Json::String);
     let new = fresh.outputs.iter().filter(|now| {
         !approved.outputs.get(&now.name).is_some_and(|then| {
-            then.known_after_deploy || resembles(&json(&then.after), &json(&now.after))
+            then.known_after_deploy || resembles(&then.after, &now.after.clone().map(Into::into))
         })
     });
     new.map(|it| DifferenceKind::Output { name: it.name.clone(), now: it.after.clone() }).collect()
@@ -107,9 +104,7 @@ fn of_properties(then: &ApprovedChange, now: &Change) -> Vec<DifferenceKind> {
         let path = now.path.clone();
         Some(match (same.and_then(|then| then.after.clone()), &now.after) {
             // An earlier release may have saved in the clear what is masked now.
-            (Some(_), Some(after)) if text(after).contains(MASK) => {
-                DifferenceKind::MaskedProperty { path }
-            }
+            (Some(_), Some(after)) if after.has_mask() => DifferenceKind::MaskedProperty { path },
             (_, None) if now.known_after_deploy => DifferenceKind::UnknownProperty { path },
             (_, None) => DifferenceKind::Property { path, then: None, now: None },
             (then, now) => DifferenceKind::Property { path, then, now: now.clone() },
@@ -121,20 +116,15 @@ fn of_properties(then: &ApprovedChange, now: &Change) -> Vec<DifferenceKind> {
 /// Whether an approved change at another path is this one. Once an unknown value is known, its
 /// parts show as changes of their own, and the items of its list may line up differently.
 fn accounts_for(then: &PropertyChange, now: &PropertyChange, contradicted: bool) -> bool {
-    fn list(path: &str) -> &str {
-        path.split_once('[').map_or(path, |(list, _)| list)
-    }
-    let within = |inner: &str, outer: &str| {
-        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    };
-    let (old, new) = (list(&then.path), list(&now.path));
+    let is_same_list = then.path.is_same_up_to_list(&now.path);
     // A text that is masked as a whole does not show which of its parts change.
-    let is_masked = |change: &PropertyChange| change.after.as_ref().is_some_and(|it| it == MASK);
+    let is_hidden = |it: &PropertyChange| it.after.as_ref().is_some_and(Redacted::is_hidden);
     let is_open = then.known_after_deploy
         || !then.certain
-        || (old != new && (is_masked(then) || is_masked(now)));
-    (is_open && !contradicted && (within(old, new) || within(new, old)))
-        || (old == new
+        || (!is_same_list && (is_hidden(then) || is_hidden(now)));
+    let overlaps = then.path.is_within(&now.path) || now.path.is_within(&then.path);
+    (is_open && !contradicted && overlaps)
+        || (is_same_list
             && resembles(&then.before, &now.before)
             && resembles(&then.after, &now.after))
 }

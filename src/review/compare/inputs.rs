@@ -3,18 +3,18 @@
 use super::approved::{Approved, ApprovedInput, Proof};
 use super::resemble::fills_masks;
 use super::{DifferenceKind, hash};
-use crate::model::inputs::AS_DEPLOYED;
+use crate::model::inputs::Input;
 use crate::model::plan::{StackAction, StackPlan};
+use crate::model::redacted::RedactedText;
 use crate::secrets::Secrets;
 use crate::secrets::marker::Marker;
 use crate::value::Value;
-use crate::value::mask::MASK;
 
 pub fn changed(approved: &Approved, fresh: &StackPlan) -> Vec<DifferenceKind> {
     let (then, now) = (&approved.inputs, &fresh.basis.desired);
     let changed = then.iter().filter_map(|(name, then)| {
         let (then, now) = (then.as_ref()?, now.get(name)?);
-        (!holds(name, then, fresh)).then(|| difference(name, &then.shown, now))
+        (!holds(name, then, fresh)).then(|| difference(name, then, now))
     });
     let mut kinds: Vec<_> = changed.collect();
     // With all else equal, an input comes or goes only because its name, or the condition that
@@ -33,31 +33,36 @@ pub fn all_hold(approved: &Approved, fresh: &StackPlan) -> bool {
 }
 
 fn holds(name: &str, then: &ApprovedInput, fresh: &StackPlan) -> bool {
-    let Some(Some(now)) = fresh.basis.desired.get(name) else { return false };
-    let Some(real) = fresh.basis.real.get(name) else { return then.shown == *now };
+    let Some(now) = fresh.basis.desired.get(name) else { return false };
+    let reads_same = || now.shown().is_some_and(|now| now == then.shown);
+    let Some(real) = now.real_text() else { return reads_same() };
     // A NoEcho value cannot be read back from a stack that an earlier attempt finished.
-    if now == AS_DEPLOYED && fresh.action == StackAction::Unchanged {
+    if *now == Input::Unread && fresh.action == StackAction::Unchanged {
         return true;
     }
-    match &then.proof {
-        Proof::Value(approved) => approved == real,
-        Proof::Hash(hash) => hash::matches(hash, &fresh.id, name, &real.text()),
-        // A version, or a value that was saved with fewer masks than it has now.
-        Proof::Shown => then.shown == *now || fills_masks(&then.shown, &real.text()),
+    match (&then.proof, now) {
+        (Proof::Value(approved), Input::Value { value, .. }) => approved == value,
+        (Proof::Value(_), _) => false,
+        (Proof::Hash(hash), _) => hash::matches(hash, &fresh.id, name, &real),
+        // The value may have been saved with other masks than it has now.
+        (Proof::Shown, _) => {
+            reads_same() || (then.version.is_none() && fills_masks(&then.shown, &real))
+        }
     }
 }
 
-fn difference(name: &str, then: &str, now: &Option<String>) -> DifferenceKind {
-    let is_version = |text: &str| text.starts_with(&format!("{MASK}, version "));
-    // An earlier release may have saved a secret in the clear.
-    let is_secret = |text: &str| {
-        let secrets = Secrets::default();
-        let value = Marker::new(&secrets).mark_free_form("", name, Value::text(text));
-        text.contains(MASK) || (!name.starts_with("template") && value.holds_masked())
+fn difference(name: &str, then: &ApprovedInput, now: &Input) -> DifferenceKind {
+    // An earlier release may have saved a secret in the clear. A digest only looks like one.
+    let looks_secret = || {
+        let (secrets, value) = (Secrets::default(), Value::text(&*then.shown));
+        !matches!(now, Input::Template(_))
+            && Marker::new(&secrets).mark_free_form("", name, value).holds_masked()
     };
-    let now_text = now.as_deref().unwrap_or_default();
-    if (is_secret(then) || now_text.contains(MASK)) && !(is_version(then) && is_version(now_text)) {
-        return DifferenceKind::MaskedInputChanged { name: name.to_owned() };
+    let are_versions = then.version.is_some() && now.version().is_some();
+    let (name, now) = (name.to_owned(), now.shown());
+    let has_mask = then.shown.has_mask() || now.as_ref().is_some_and(RedactedText::has_mask);
+    if !are_versions && (has_mask || looks_secret()) {
+        return DifferenceKind::MaskedInputChanged { name };
     }
-    DifferenceKind::InputChanged { name: name.to_owned(), then: then.to_owned(), now: now.clone() }
+    DifferenceKind::InputChanged { name, then: then.shown.clone(), now }
 }

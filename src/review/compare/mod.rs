@@ -8,11 +8,11 @@ pub mod hash;
 mod inputs;
 pub mod resemble;
 
-use serde_json::Value as Json;
-
 use self::approved::Approved;
 use super::Finding;
 use crate::model::plan::{Action, PolicyAction, Setting, StackAction, StackPlan};
+use crate::model::property_path::PropertyPath;
+use crate::model::redacted::{Redacted, RedactedText};
 
 /// One way in which a fresh plan goes beyond the approved one. `report::differences` words it.
 #[derive(Clone, Debug)]
@@ -38,8 +38,8 @@ pub enum DifferenceKind {
     /// `now` is `None` if the input is now known only after deploy.
     InputChanged {
         name: String,
-        then: String,
-        now: Option<String>,
+        then: RedactedText,
+        now: Option<RedactedText>,
     },
     MaskedInputChanged {
         name: String,
@@ -55,11 +55,11 @@ pub enum DifferenceKind {
     Setting {
         setting: Setting,
         key: Option<String>,
-        now: Option<String>,
+        now: Option<RedactedText>,
     },
     Output {
         name: String,
-        now: Option<String>,
+        now: Option<RedactedText>,
     },
     /// `then` is `None` if the resource was to stay as it is.
     Resource {
@@ -68,16 +68,16 @@ pub enum DifferenceKind {
         certain: bool,
     },
     Property {
-        path: String,
-        then: Option<Json>,
-        now: Option<Json>,
+        path: PropertyPath,
+        then: Option<Redacted>,
+        now: Option<Redacted>,
     },
     MaskedProperty {
-        path: String,
+        path: PropertyPath,
     },
     /// The property changes to a value that is known only after deploy.
     UnknownProperty {
-        path: String,
+        path: PropertyPath,
     },
     WiderAccess,
     NewFinding(Box<Finding>),
@@ -111,7 +111,7 @@ pub fn has_same_inputs(approved: &StackPlan, fresh: &StackPlan) -> bool {
 /// Whether both plans saw the same deployed stack and nested stacks, by ARN, template and
 /// parameters.
 pub fn saw_same_deployed_stacks(one: &StackPlan, other: &StackPlan) -> bool {
-    one.basis.deployments == other.basis.deployments
+    one.basis.deployed == other.basis.deployed
 }
 
 /// Whether both plans saw the same deployed stacks and exactly the same inputs. Unlike in

@@ -1,60 +1,43 @@
-//! Whether two shown values can be the same value, given that parts of either are not shown.
+//! Whether two redacted values can be the same value, given that parts of either are not shown.
 
-use serde_json::Value as Json;
+use crate::model::redacted::{Part, Redacted, RedactedText};
 
-use crate::value::mask::MASK;
-
-/// `${Queue.Arn}` and a mask stand for anything; all else must agree.
-pub fn resembles(one: &Option<Json>, other: &Option<Json>) -> bool {
+/// An unknown or a masked part stands for anything; all else must agree.
+pub fn resembles(one: &Option<Redacted>, other: &Option<Redacted>) -> bool {
     match (one, other) {
         (Some(one), Some(other)) => agree(one, other),
         _ => one == other,
     }
 }
 
-fn agree(one: &Json, other: &Json) -> bool {
+fn agree(one: &Redacted, other: &Redacted) -> bool {
     match (one, other) {
-        (Json::Array(one), Json::Array(other)) => {
+        (Redacted::List(one), Redacted::List(other)) => {
             one.len() == other.len() && one.iter().zip(other).all(|(one, other)| agree(one, other))
         }
-        (Json::Object(one), Json::Object(other)) => {
+        (Redacted::Map(one), Redacted::Map(other)) => {
             one.len() == other.len()
-                && one
-                    .iter()
-                    .all(|(key, one)| other.get(key).is_some_and(|other| agree(one, other)))
+                && one.iter().all(|(key, one)| other.get(key).is_some_and(|it| agree(one, it)))
         }
         _ => {
-            let (one, other) = (text(one), text(other));
-            one == other || stands_for(&one, &other) || stands_for(&other, &one)
+            let (one, other) = (one.to_text(), other.to_text());
+            let is_gap = |part| part != Part::Known;
+            one == other || fills(&one, &other, is_gap) || fills(&other, &one, is_gap)
         }
     }
 }
 
-/// CloudFormation does not tell `true` from `"true"`.
-pub fn text(value: &Json) -> String {
-    value.as_str().map_or_else(|| value.to_string(), Into::into)
-}
-
 /// Whether `text` is `pattern` with something in the place of each mask.
-pub fn fills_masks(pattern: &str, text: &str) -> bool {
-    has_parts(text, &pattern.split(MASK).collect::<Vec<_>>())
+pub fn fills_masks(pattern: &RedactedText, text: &str) -> bool {
+    fills(pattern, text, |part| part == Part::Masked)
 }
 
-fn stands_for(pattern: &str, text: &str) -> bool {
-    let mut parts = pattern.split("${");
-    let start = parts.next();
-    let rest = parts.map(|part| Some(part.split_once('}')?.1));
-    let known: Option<Vec<_>> = std::iter::once(start).chain(rest).collect();
-    let unmasked = |known: Vec<&str>| {
-        has_parts(text, &known.iter().flat_map(|it| it.split(MASK)).collect::<Vec<_>>())
-    };
-    known.is_some_and(unmasked) || fills_masks(pattern, text)
-}
-
-/// Whether `text` is these parts, with anything between them.
-fn has_parts(text: &str, parts: &[&str]) -> bool {
-    let [start, middle @ .., end] = parts else { return parts == [text] };
+fn fills(pattern: &RedactedText, text: &str, is_gap: fn(Part) -> bool) -> bool {
+    let parts: Vec<_> = pattern.parts().collect();
+    let between_gaps = parts.split(|(_, part)| is_gap(*part));
+    let fixed: Vec<String> = between_gaps.map(|run| run.iter().map(|it| it.0).collect()).collect();
+    let [start, middle @ .., end] = &fixed[..] else { return **pattern == *text };
     let rest = text.strip_prefix(start);
-    let rest = middle.iter().fold(rest, |rest, part| Some(rest?.split_once(part)?.1));
+    let rest = middle.iter().fold(rest, |rest, piece| Some(rest?.split_once(piece)?.1));
     rest.is_some_and(|rest| rest.ends_with(end))
 }

@@ -49,7 +49,7 @@ fn any_update_picks_up_a_moved_reference_and_may_replace_for_it() {
         (Action::Replace, true, &[][..])
     );
     let name = &queue.properties[0];
-    assert_eq!((&name.before, &name.after), (&Some(json!("q-a")), &Some(json!("q-b"))));
+    assert_eq!((&name.before, &name.after), (&Some("q-a".into()), &Some("q-b".into())));
     assert!(matches!(&queue.causes[..], [Cause::Ssm { version: Some(2), .. }]));
 }
 
@@ -58,8 +58,8 @@ fn a_new_secure_version_may_change_its_resource_and_shows_no_value() {
     let plan = world(SECURE, &[None, None], true).last();
     let queue = &plan.changes[0];
     assert_eq!((queue.action, queue.certain), (Action::Replace, false));
-    assert_eq!(queue.properties[0].after, Some(json!(MASK)));
-    assert_eq!(plan.basis.desired["SSM /name"].as_deref(), Some("(sensitive), version 2"));
+    assert_eq!(queue.properties[0].after, Some(MASK.into()));
+    assert_eq!(plan.basis.desired["SSM /name"].shown().as_deref(), Some("(sensitive), version 2"));
 }
 
 #[test]

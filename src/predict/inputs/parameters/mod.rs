@@ -12,8 +12,9 @@ pub use self::reconcile::{ParameterValue, ParameterValues, choose};
 
 use super::external::{Stored, ssm_causes};
 use crate::model::diagnostic::Diagnostic;
-use crate::model::inputs::{AS_DEPLOYED, DeployedBinding, Real};
+use crate::model::inputs::{DeployedBinding, Input, Real};
 use crate::model::plan::{ParameterChoice, ParameterPlan};
+use crate::model::redacted::RedactedText;
 use crate::model::state::DeployedParameter;
 use crate::predict::NotProven;
 use crate::predict::predictor::{Predictor, StackPath, if_showable};
@@ -124,8 +125,12 @@ impl Predictor<'_> {
             if !parameter.is_bootstrap_check {
                 let is_unread =
                     sending == ParameterValue::UsePrevious && !binding.passed.is_known();
-                let value = if is_unread { &Value::text(AS_DEPLOYED) } else { &binding.passed };
-                self.record_input(&format!("parameter {name}"), value, None);
+                let input = format!("parameter {name}");
+                if is_unread {
+                    self.ledger().plan.basis.desired.insert(self.unsecret(&input), Input::Unread);
+                } else {
+                    self.record_input(&input, &binding.passed, None);
+                }
             }
             self.list_parameter(&parameter, choice, old, &binding);
             bindings.insert(name.to_owned(), binding);
@@ -335,8 +340,11 @@ impl Predictor<'_> {
             return;
         }
         let shown = |value: &Value, other: &Value| {
-            if other.is_hidden() { value.clone().marked_sensitive() } else { value.clone() }
-                .to_string()
+            if other.is_hidden() && !value.is_absent() {
+                RedactedText::masked()
+            } else {
+                value.into()
+            }
         };
         let default = parameter.default.as_deref().map(|text| {
             let (secrets, value) = (self.ctx.secrets, Value::text(text));

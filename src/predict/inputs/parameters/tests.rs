@@ -183,7 +183,10 @@ fn every_stack_reports_the_values_that_it_cannot_get() {
         Diagnostic::ParameterWithoutValue { address: "Required/P".into(), name: "P".into() },
     ];
     assert_eq!(diagnostics, expected);
-    assert_eq!(world.plan().steps[0].basis.desired["SSM /none"].as_deref(), Some("missing"));
+    assert_eq!(
+        world.plan().steps[0].basis.desired["SSM /none"].shown().as_deref(),
+        Some("missing")
+    );
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn finding(scope: StackContext, change: &Change) -> Finding {
     let replacement = Replacement {
         cost,
         disposal: Disposal::of(change),
-        forced_by: paths.into_iter().cloned().collect(),
+        forced_by: paths.into_iter().map(ToString::to_string).collect(),
         kept_name: names::kept_name(change).filter(|_| !change.certain).map(ToString::to_string),
     };
     let first = forcing.first().filter(|_| replacement.code() != Code::RoutineReplace);
@@ -91,9 +91,9 @@ fn remedy(property: &PropertyChange, paths: &[String]) -> Remedy {
     });
     // Adding `StorageEncrypted: false` replaces a database, though that is the default.
     let spells_out_default = property.before.is_none()
-        && property.after.as_ref().is_some_and(|after| *after == false || after == "false");
+        && property.after.as_ref().is_some_and(|after| after.as_str() == Some("false"));
     match input {
-        None if spells_out_default => Remedy::LeaveOut { path: property.path.clone() },
+        None if spells_out_default => Remedy::LeaveOut { path: property.path.to_string() },
         _ => Remedy::Revert { input: input.cloned().map(Box::new), paths: paths.to_vec() },
     }
 }
