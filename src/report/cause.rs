@@ -94,7 +94,7 @@ fn values(cause: &Cause) -> Option<[&str; 2]> {
 }
 
 fn reveals(shown: [Option<&str>; 2], values: [&str; 2]) -> bool {
-    // As a word of its own: a size of 1 is not revealed by a limit of 1024.
+    // The value must stand as a word of its own: a size of 1 is not revealed by a limit of 1024.
     shown
         .into_iter()
         .zip(values)

@@ -1,10 +1,13 @@
-//! The findings: what is at stake, who decided, and how to go on.
+//! The list of findings: what is at stake, who decided, and how to go on.
 
 use super::escape::{sanitize_line, sanitize_span};
 use super::line::{Line, Tone};
 use super::wording::{message, next_step};
 use super::wrap::wrap;
-use crate::review::{Decision, Verdict};
+use crate::error::Error;
+use crate::model::plan::{PolicyAction, StackAction};
+use crate::review::checks::{Disposal, Removal};
+use crate::review::{Decision, FindingKind, Review, Verdict};
 use crate::text::quoted;
 
 /// Below this, wrapped sentences read worse than those that the terminal breaks.
@@ -104,4 +107,51 @@ pub fn details(decision: &Decision) -> Vec<Detail> {
 pub fn allow_option(address: &str) -> String {
     let address = sanitize_span(address);
     format!("--allow{}{}", if address.starts_with('-') { '=' } else { ' ' }, quoted(&address))
+}
+
+/// The review's findings, with the plain `delete` warnings of each deleted stack as one, since
+/// the stack's own section lists its resources.
+pub fn folded(review: &Review) -> Vec<Decision> {
+    let mut findings = review.findings.clone();
+    for stack in review.plan.steps.iter().filter(|stack| stack.action == StackAction::Delete) {
+        let folds =
+            |decision: &Decision| decision.finding.is_in_stack(&stack.id) && is_plain(decision);
+        let count = findings.iter().filter(|decision| folds(decision)).count();
+        if let Some(first) = findings.iter_mut().find(|decision| count > 1 && folds(decision)) {
+            first.finding.address.clone_from(&stack.id);
+            first.finding.kind = FindingKind::Removal(Removal::DeletedWithStack { count });
+            findings.retain(|decision| !folds(decision));
+        }
+    }
+    findings
+}
+
+/// Whether the finding says no more than the resource's own line does.
+fn is_plain(decision: &Decision) -> bool {
+    let deleted = Removal::Deleted(Disposal { policy: PolicyAction::Deleted, certain: true });
+    decision.finding.kind == FindingKind::Removal(deleted)
+        && decision.verdict == Verdict::Warn
+        && decision.rule.is_none()
+}
+
+/// The error that ends a run which the review stops, when nobody is asked.
+pub fn refusal(review: &Review) -> Error {
+    if let Some(Decision { finding, .. }) =
+        review.findings.iter().find(|it| it.finding.is_refusal())
+    {
+        let message = format!("{} cannot be deployed this way", finding.address);
+        return Error { hint: next_step(finding), ..Error::stopped(message) };
+    }
+    if let Some(denied) = review.findings.iter().find(|decision| decision.verdict == Verdict::Deny)
+    {
+        let (code, address) = (denied.finding.code(), &denied.finding.address);
+        let rule = denied.rule.as_deref().unwrap_or("cdkx.toml");
+        return Error::stopped(format!("the policy denies {code} at {address}"))
+            .hint(format!("only a change to {rule} lifts this"));
+    }
+    let open = review.findings.iter().filter(|decision| decision.stops()).count();
+    let needs =
+        if open == 1 { "1 finding needs".to_owned() } else { format!("{open} findings need") };
+    Error::stopped(format!("{needs} an answer"))
+        .hint("answer on a terminal, or give each --allow shown above")
 }

@@ -92,7 +92,7 @@ impl Line {
 }
 
 impl Mark {
-    /// For a value that is there or not on each side.
+    /// The mark for a value, by whether it is there before and after.
     pub fn between(before: bool, after: bool) -> Self {
         match (before, after) {
             (false, true) => Self::Added,

@@ -2,7 +2,6 @@
 
 mod cause;
 mod context;
-mod deletions;
 mod differences;
 mod escape;
 mod findings;
@@ -13,7 +12,6 @@ mod property;
 mod resource;
 mod security;
 mod stack;
-mod stop;
 mod table;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -24,8 +22,8 @@ mod wrap;
 
 pub use self::differences::differences;
 pub use self::escape::{sanitize_json, sanitize_line};
+pub use self::findings::refusal;
 pub use self::markdown::markdown;
-pub use self::stop::refusal;
 pub use self::wording::{message, next_step};
 
 use self::line::{Line, render};
@@ -56,7 +54,7 @@ pub fn text(review: &Review, options: &Options) -> String {
     if !options.security_only {
         lines.extend(context::lines(&review.plan.context, options));
     }
-    let folded = deletions::folded(review);
+    let folded = findings::folded(review);
     let shown = folded
         .iter()
         .filter(|decision| {

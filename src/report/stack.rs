@@ -26,7 +26,7 @@ pub fn lines(view: &View, options: &Options) -> Vec<Line> {
         );
     } else {
         lines.extend((!differs).then(|| no_differences(view)));
-        lines.extend(fate(view));
+        lines.extend(action(view));
         lines.extend(body(view, options));
     }
     if lines.last().is_some_and(|line| line.width() > 0) {
@@ -63,7 +63,7 @@ pub fn body(view: &View, options: &Options) -> Vec<Line> {
 }
 
 /// What becomes of the stack as a whole, if that is not plain from its changes.
-pub fn fate(view: &View) -> Option<Line> {
+pub fn action(view: &View) -> Option<Line> {
     match view.stack.action {
         StackAction::Update if view.stack.is_unproved() && !view.shows_differences() => {
             Some(Line::toned(

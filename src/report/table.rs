@@ -10,7 +10,7 @@ const WIDEST_COLUMN: usize = 120;
 /// Squeezing further would make the table harder to read than letting it overflow.
 const NARROWEST_COLUMN: usize = 12;
 
-/// So that an account id or an action's name stays in one piece.
+/// Wide enough that an account id or an action's name stays in one piece.
 const BREAKS: [char; 5] = [' ', ':', '/', ',', '-'];
 
 pub struct Row<'a> {

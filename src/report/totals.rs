@@ -28,7 +28,7 @@ pub fn changes<'a>(views: impl IntoIterator<Item = &'a View<'a>>) -> Option<Stri
     }))
 }
 
-/// `1 denied, 2 open`, if there is any finding.
+/// `1 denied, 2 to approve`, if there is any finding.
 pub fn verdicts(findings: &[&Decision]) -> Option<String> {
     tally(findings.iter().map(|decision| match decision.verdict {
         Verdict::Deny => (0, "denied"),

@@ -69,7 +69,7 @@ impl<'a> View<'a> {
         is_known.then(|| Env::offline(Some(account), Some(region)).name())
     }
 
-    /// What stands at these addresses, and the rest.
+    /// Two views: the changes at these addresses, and the rest.
     pub fn split(&self, addresses: &HashSet<&str>) -> (Self, Self) {
         let whole_stack = addresses.contains(self.stack.id.as_str());
         let settings = self.settings.iter().partition(|_| whole_stack);

@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use self::block::{Block, Cut};
 use self::syntax::{code, html_code};
 use super::view::View;
-use super::{Options, context, counted, deletions, findings, stack, totals};
+use super::{Options, context, counted, findings, stack, totals};
 use crate::model::plan::{ContextState, StackAction};
 use crate::review::{Code, Decision, Review, Verdict};
 
@@ -25,7 +25,7 @@ const WIDTH: usize = 110;
 pub fn markdown(review: &Review, options: &Options) -> String {
     let options = &Options { width: Some(WIDTH), security_only: false, ..*options };
     let views = View::all(review, options);
-    let folded = deletions::folded(review);
+    let folded = findings::folded(review);
     let mut decisions: Vec<_> = folded.iter().collect();
     decisions.sort_by_key(|decision| Reverse(findings::gravity(decision)));
     let (stopping, others) =
@@ -95,8 +95,8 @@ fn blocks(review: &Review, views: &[View], others: &[&Decision], options: &Optio
         let addresses = dangers.remove(&Some(view.stack.id.as_str())).unwrap_or_default();
         let (dangerous, rest) = view.split(&addresses);
         let mut bodies = [&dangerous, &rest].map(|part| stack::body(part, options));
-        if let Some(fate) = stack::fate(view) {
-            bodies[usize::from(view.stack.action == StackAction::Create)].insert(0, fate);
+        if let Some(line) = stack::action(view) {
+            bodies[usize::from(view.stack.action == StackAction::Create)].insert(0, line);
         }
         let environment = view.environment().map(|name| format!(" in {}", html_code(&name)));
         let title =

@@ -39,7 +39,7 @@ pub enum Weakening {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Switch {
     pub name: String,
-    /// That of the replica which it protects.
+    /// The replica's region, if it protects one replica of a global table.
     pub region: Option<String>,
 }
 

@@ -18,7 +18,7 @@ pub enum ValueKey {
 impl ValueKey {
     pub fn of(value: &Value) -> Self {
         let piece = |piece| match piece {
-            // The deployed side has lost its non-ASCII characters.
+            // GetTemplate returns `größe` as `gr??e`, so the deployed side has lost its non-ASCII text.
             Piece::Text(text) => Self::Text(as_get_template_returns(&text)),
             Piece::Unknown(unknown) => Self::Unknown(unknown.identity.to_string()),
         };

@@ -17,7 +17,7 @@ use crate::review::{ApprovedBy, Code, Decision, Finding, Verdict};
 pub struct Approvals<'a> {
     /// The stacks of the findings, which a rule can select by any of their names.
     pub stacks: Vec<StackNames<'a>>,
-    /// `--safe`. The policy's own `safe` counts without it.
+    /// `--safe`. `safe = true` in the policy has the same effect.
     pub safe: bool,
     pub allow: Vec<String>,
     pub yes: bool,
@@ -52,76 +52,71 @@ impl From<StaleContext> for ContextDecision {
     }
 }
 
-impl Policy {
-    /// The findings in the order given, and the `--allow` patterns that match none of them.
-    pub fn evaluate(
-        &self,
-        findings: Vec<Finding>,
-        approvals: &Approvals,
-    ) -> (Vec<Decision>, Vec<String>) {
-        let safe = approvals.safe || self.safe();
-        let allows: Vec<_> =
-            approvals.allow.iter().map(|text| Allow::new(text, &findings)).collect();
-        let unused = allows
-            .iter()
-            .filter(|allow| !findings.iter().any(|finding| allow.matches(finding)))
-            .map(|allow| allow.text.to_owned())
-            .collect();
-        let answered = approvals.approved.iter().filter(|earlier| earlier.approved_by.is_some());
-        let approved: HashMap<_, _> =
-            answered.map(|earlier| (earlier.finding.id(), earlier)).collect();
+pub(super) fn evaluate(
+    policy: &Policy,
+    findings: Vec<Finding>,
+    approvals: &Approvals,
+) -> (Vec<Decision>, Vec<String>) {
+    let safe = approvals.safe || policy.safe();
+    let allows: Vec<_> = approvals.allow.iter().map(|text| Allow::new(text, &findings)).collect();
+    let unused = allows
+        .iter()
+        .filter(|allow| !findings.iter().any(|finding| allow.matches(finding)))
+        .map(|allow| allow.text.to_owned())
+        .collect();
+    let answered = approvals.approved.iter().filter(|earlier| earlier.approved_by.is_some());
+    let approved: HashMap<_, _> = answered.map(|earlier| (earlier.finding.id(), earlier)).collect();
 
-        let decisions = findings.into_iter().map(|finding| {
-            let (verdict, rule) = self.verdict(&finding, safe, &approvals.stacks);
-            let mut decision = Decision { finding, verdict, rule, approved_by: None };
-            if matches!(verdict, Verdict::Ask | Verdict::Confirm) {
-                let allow = allows.iter().find(|allow| allow.matches(&decision.finding));
-                decision.approved_by = match allow {
-                    Some(allow) => Some(ApprovedBy::Allow(allow.text.to_owned())),
-                    None => approved
-                        .get(&decision.finding.id())
-                        .filter(|earlier| earlier.verdict >= verdict)
-                        .and_then(|earlier| earlier.approved_by.clone())
-                        .or_else(|| blanket_answer(&decision, approvals, safe)),
-                };
-            }
-            decision
-        });
-        (decisions.collect(), unused)
-    }
+    let decisions = findings.into_iter().map(|finding| {
+        let (verdict, rule) = verdict(policy, &finding, safe, &approvals.stacks);
+        let mut decision = Decision { finding, verdict, rule, approved_by: None };
+        if matches!(verdict, Verdict::Ask | Verdict::Confirm) {
+            let allow = allows.iter().find(|allow| allow.matches(&decision.finding));
+            decision.approved_by = match allow {
+                Some(allow) => Some(ApprovedBy::Allow(allow.text.to_owned())),
+                None => approved
+                    .get(&decision.finding.id())
+                    .filter(|earlier| earlier.verdict >= verdict)
+                    .and_then(|earlier| earlier.approved_by.clone())
+                    .or_else(|| blanket_answer(&decision, approvals, safe)),
+            };
+        }
+        decision
+    });
+    (decisions.collect(), unused)
+}
 
-    /// The verdict, and the entry that gave it.
-    fn verdict(
-        &self,
-        finding: &Finding,
-        safe: bool,
-        names: &[StackNames],
-    ) -> (Verdict, Option<String>) {
-        if finding.is_refusal() {
-            return (Verdict::Deny, None);
-        }
-        let decision = lookup_decision(finding);
-        let setting = decision.and_then(|decision| {
-            let entry = self.context_entry(&finding.address)?;
-            (decision == entry.value.stale.into()).then_some(&entry.origin)
-        });
-        let default = (default_verdict(finding, safe), setting.cloned());
-        // A refreshed key is no longer stale, and no rule lifts a denial.
-        if decision.is_some() && matches!(default.0, Verdict::Allow | Verdict::Deny) {
-            return default;
-        }
-        let stacks = finding.lookup().map_or(finding.stack.as_slice(), |lookup| &lookup.stacks);
-        // A lookup that no stack depends on is still selected by the rules that name no stack.
-        let ids = stacks.iter().map(String::as_str).chain(stacks.is_empty().then_some(""));
-        // A lookup that several stacks share gets the strictest of their verdicts.
-        let verdicts = ids.map(|id| {
-            let stack = names.iter().copied().find(|stack| stack.id == id);
-            let stack = stack.unwrap_or(StackNames { id, ..StackNames::default() });
-            last(&self.rules, |rule| rule.selects(finding, stack))
-                .map_or(default.clone(), |entry| (entry.value.verdict, Some(entry.origin.clone())))
-        });
-        verdicts.max().unwrap_or(default)
+/// The verdict, and the entry that gave it.
+fn verdict(
+    policy: &Policy,
+    finding: &Finding,
+    safe: bool,
+    names: &[StackNames],
+) -> (Verdict, Option<String>) {
+    if finding.is_refusal() {
+        return (Verdict::Deny, None);
     }
+    let decision = lookup_decision(finding);
+    let setting = decision.and_then(|decision| {
+        let entry = policy.context_entry(&finding.address)?;
+        (decision == entry.value.stale.into()).then_some(&entry.origin)
+    });
+    let default = (default_verdict(finding, safe), setting.cloned());
+    // A refreshed key is no longer stale, and no rule lifts a denial.
+    if decision.is_some() && matches!(default.0, Verdict::Allow | Verdict::Deny) {
+        return default;
+    }
+    let stacks = finding.lookup().map_or(finding.stack.as_slice(), |lookup| &lookup.stacks);
+    // A lookup that no stack depends on is still selected by the rules that name no stack.
+    let ids = stacks.iter().map(String::as_str).chain(stacks.is_empty().then_some(""));
+    // A lookup that several stacks share gets the strictest of their verdicts.
+    let verdicts = ids.map(|id| {
+        let stack = names.iter().copied().find(|stack| stack.id == id);
+        let stack = stack.unwrap_or(StackNames { id, ..StackNames::default() });
+        last(&policy.rules, |rule| rule.selects(finding, stack))
+            .map_or(default.clone(), |entry| (entry.value.verdict, Some(entry.origin.clone())))
+    });
+    verdicts.max().unwrap_or(default)
 }
 
 /// The verdict for a kind of finding when no rule or special case applies.
@@ -162,13 +157,13 @@ fn lookup_decision(finding: &Finding) -> Option<ContextDecision> {
     matches!(lookup.state, ContextState::Stale | ContextState::Gone).then_some(lookup.decision)
 }
 
-/// The answers that name no finding.
+/// The answer from an option that names no finding, such as `--yes`.
 fn blanket_answer(decision: &Decision, approvals: &Approvals, safe: bool) -> Option<ApprovedBy> {
     let Decision { finding, verdict, rule, .. } = decision;
     if approvals.destroy_force && !safe {
         return Some(ApprovedBy::Force);
     }
-    // Not even where a rule has lowered data loss to `ask`.
+    // No blanket answer below covers data loss, even where a rule has lowered it to `ask`.
     if *verdict != Verdict::Ask || finding.puts_data_at_risk() {
         return None;
     }

@@ -7,7 +7,6 @@ mod file;
 mod pattern;
 mod rule;
 mod source;
-mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -22,7 +21,7 @@ use self::pattern::Pattern;
 pub use self::rule::Destination;
 use self::rule::Rule;
 use self::source::Source;
-use super::Verdict;
+use super::{Decision, Finding, Verdict};
 use crate::error::{Error, Result};
 use crate::model::desired::{PreviousParameters, StackNames};
 
@@ -35,7 +34,7 @@ pub struct Policy {
     safe: Option<Entry<bool>>,
     /// A file's `previous-parameters` is its first entry, and selects everything.
     parameters: Vec<Entry<ParameterRule>>,
-    /// Likewise its `stale-context`.
+    /// A file's `stale-context` is its first entry, in the same way.
     context: Vec<Entry<ContextRule>>,
     rules: Vec<Entry<Rule>>,
     stateful: Globs,
@@ -79,6 +78,15 @@ impl Policy {
         Ok(policy)
     }
 
+    /// A decision for each finding, in order, and the `--allow` patterns that match none of them.
+    pub fn evaluate(
+        &self,
+        findings: Vec<Finding>,
+        approvals: &Approvals,
+    ) -> (Vec<Decision>, Vec<String>) {
+        evaluate::evaluate(self, findings, approvals)
+    }
+
     pub fn safe(&self) -> bool {
         self.safe.as_ref().is_some_and(|entry| entry.value)
     }
@@ -95,7 +103,8 @@ impl Policy {
         self.context_entry(key).map(|entry| entry.value.stale).unwrap_or_default()
     }
 
-    /// Whether the `key` of a `[[context]]` matches. Only then does a deploy look at a pin.
+    /// Whether the `key` of a `[[context]]` matches. Only then does a deploy check a key that
+    /// a settings file pins.
     pub fn names_context_key(&self, key: &str) -> bool {
         self.context_entry(key).is_some_and(|entry| entry.value.key.is_some())
     }
@@ -125,8 +134,8 @@ impl Policy {
         })
     }
 
-    /// The `deny` and `confirm` rules that guard nothing in an app whose stacks are at `destinations`:
-    /// each one's file and line, and a sentence that says so.
+    /// The `deny` and `confirm` rules that guard nothing in an app with these stacks: each one's
+    /// file and line, and a sentence that says so.
     pub fn idle_rules(&self, destinations: &[Destination]) -> Vec<(&str, String)> {
         let idle = self.guarding_rules().filter_map(|Entry { value: rule, origin }| {
             let reason = rule.idle_reason(destinations)?;
@@ -137,6 +146,53 @@ impl Policy {
 
     pub fn has_guarding_rule(&self) -> bool {
         self.guarding_rules().next().is_some()
+    }
+
+    /// Each setting and entry with its file and line, in the order in which they apply.
+    pub fn summary(&self) -> Vec<String> {
+        let mut lines = vec![match &self.safe {
+            Some(entry) => format!("safe = {} ({})", entry.value, entry.origin),
+            None => "safe = false (default)".to_owned(),
+        }];
+
+        if self
+            .parameters
+            .iter()
+            .all(|entry| entry.value.stack.is_some() || entry.value.name.is_some())
+        {
+            lines
+                .push(format!("previous-parameters = {} (default)", PreviousParameters::default()));
+        }
+        lines.extend(self.parameters.iter().map(|entry @ Entry { value: rule, .. }| {
+            let selectors = [("stack", text(&rule.stack)), ("name", text(&rule.name))];
+            summary_line(entry, &format!("previous-parameters = {}", rule.previous), &selectors)
+        }));
+
+        if self.context.iter().all(|entry| entry.value.key.is_some()) {
+            lines.push(format!("stale-context = {} (default)", StaleContext::default()));
+        }
+        lines.extend(self.context.iter().map(|entry @ Entry { value: rule, .. }| {
+            summary_line(
+                entry,
+                &format!("stale-context = {}", rule.stale),
+                &[("key", text(&rule.key))],
+            )
+        }));
+
+        lines.extend(self.stateful.patterns.iter().map(|pattern| format!("stateful {pattern}")));
+        lines.extend(self.masks.patterns.iter().map(|pattern| format!("mask {pattern}")));
+        lines.extend(self.rules.iter().map(|entry @ Entry { value: rule, .. }| {
+            let selectors = [
+                ("stack", text(&rule.stack)),
+                ("account", text(&rule.account)),
+                ("region", text(&rule.region)),
+                ("type", text(&rule.resource_type)),
+                ("address", text(&rule.address)),
+            ];
+            let finding = rule.finding.map_or("every finding".to_owned(), |code| code.to_string());
+            summary_line(entry, &format!("{} {finding}", rule.verdict), &selectors)
+        }));
+        lines
     }
 
     fn guarding_rules(&self) -> impl Iterator<Item = &Entry<Rule>> {
@@ -174,4 +230,17 @@ fn entries<T>(
 
 fn last<T>(entries: &[Entry<T>], selects: impl Fn(&T) -> bool) -> Option<&Entry<T>> {
     entries.iter().rfind(|entry| selects(&entry.value))
+}
+
+fn text(selector: &Option<Pattern>) -> Option<String> {
+    selector.as_ref().map(Pattern::to_string)
+}
+
+fn summary_line<T>(entry: &Entry<T>, effect: &str, selectors: &[(&str, Option<String>)]) -> String {
+    let given: Vec<_> = selectors
+        .iter()
+        .filter_map(|(name, pattern)| Some(format!("{name} {}", pattern.as_ref()?)))
+        .collect();
+    let joint = if given.is_empty() { "" } else { " for " };
+    format!("{effect}{joint}{} ({})", given.join(", "), entry.origin)
 }

@@ -44,14 +44,15 @@ impl Rule {
     pub fn selects(&self, finding: &Finding, stack: StackNames) -> bool {
         let destination =
             Destination { stack, account: Some(&finding.account), region: Some(&finding.region) };
-        // Otherwise a loss that cdkx cannot see would get past a denial, with `--allow`.
+        // A rule that denies `data-loss` also denies what may hide one, which `--allow` would
+        // otherwise let through.
         let denies_loss = |code| {
             code == Code::DataLoss && self.verdict == Verdict::Deny && finding.may_lose_data()
         };
         self.is_at(destination)
             && match self.finding {
                 Some(code) => code == finding.code() || denies_loss(code),
-                // cdk's own setting asks for it, and only a rule that names it overrides that.
+                // `requireApproval` asks for `approval`, so only a rule that names it selects it.
                 None => finding.code() != Code::Approval,
             }
             && passes(&self.resource_type, finding.resource_type.as_deref())

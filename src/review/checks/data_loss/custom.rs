@@ -1,4 +1,4 @@
-//! What the delete handlers of custom resources do, as far as the construct library's are known.
+//! What the delete handlers of custom resources do, as far as `resources` knows them.
 
 use std::collections::HashMap;
 

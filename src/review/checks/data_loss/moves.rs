@@ -18,7 +18,7 @@ const MOST_TRIED: usize = 32;
 #[derive(Clone, Copy)]
 pub struct Successor<'a> {
     pub new: StackChange<'a>,
-    /// False if they are only alike, and may be an unrelated removal and addition.
+    /// False if the two resources are only alike, and may be an unrelated removal and addition.
     pub is_proved: bool,
 }
 
@@ -124,7 +124,7 @@ impl Likeness {
     }
 }
 
-/// False if they plainly differ in something that defines a resource, such as its name or its keys.
+/// False if the two differ in a property that forces a replacement, such as the name or the keys.
 /// A reference to another new resource proves nothing: that one may have moved along with it.
 fn could_be_one(old: &Change, new: &Change) -> bool {
     let (old_properties, new_properties) = (old.old_properties(), new.new_properties());

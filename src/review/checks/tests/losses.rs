@@ -88,8 +88,8 @@ fn a_removal_follows_the_deployed_policy() {
 
 #[test]
 fn policy_adds_stateful_types() {
-    let ledger = resource("Custom::Ledger", json!({"ServiceToken": "arn"}));
-    let plan = plan(json!({"It": ledger}), json!({}));
+    let journal = resource("Custom::Ledger", json!({"ServiceToken": "arn"}));
+    let plan = plan(json!({"It": journal}), json!({}));
     let stateful = GlobSet::new([Glob::new("Custom::Led*").unwrap()]).unwrap();
     Found::of(&plan).are(&["custom-delete Orders/It"]);
     Found(crate::review::checks::findings(&plan, &stateful, &Default::default()))

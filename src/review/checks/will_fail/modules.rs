@@ -60,7 +60,7 @@ impl Registry<'_> {
             .is_none_or(|(index, default)| names_version(default, version, index < self.new.len()))
     }
 
-    /// The new resources first.
+    /// Every version and default version, the new ones first.
     fn all(&self) -> impl Iterator<Item = &Resource> {
         self.new.iter().copied().chain(self.deployed.iter().map(|(it, _)| *it))
     }
@@ -89,7 +89,7 @@ fn names_version(default: &Resource, version: &Resource, is_new: bool) -> bool {
     match (&given.kind, version.reference.as_text()) {
         _ if same(given, &version.reference) => true,
         (Kind::Text(id), Some(arn)) => arn.rsplit('/').next() == Some(id),
-        // In the new template, an attribute of that logical id is its replacement's.
+        // In the new template, `Fn::GetAtt` on the version's logical id reads its replacement.
         (Kind::Unknown(attribute), _) => {
             !is_new && attribute.label.split('.').next().is_some_and(|owner| version.goes_by(owner))
         }

@@ -1,4 +1,4 @@
-//! Updates that the stack's policy forbids. Whatever it does not allow, it denies.
+//! Updates that the stack's policy forbids. A stack policy denies all that it does not allow.
 
 use globset::{Glob, GlobSet};
 use serde_json::Value as Json;

@@ -142,9 +142,9 @@ fn a_mistake_is_located_and_has_a_next_step() {
 #[test]
 fn a_deny_rule_covers_the_stacks_that_it_could_stop() {
     let covers = |rules: &str, id, account| {
-        let place =
+        let destination =
             Destination { stack: stack(id), account: Some(account), region: Some("eu-west-1") };
-        policy(&format!("rule = [{rules}]")).deny_rule_covering(place).is_some()
+        policy(&format!("rule = [{rules}]")).deny_rule_covering(destination).is_some()
     };
     let prod = "{stack = 'Prod/**', finding = 'data-loss', verdict = 'deny'}";
     assert!(covers(prod, "Prod/Web", OURS));
