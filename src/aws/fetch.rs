@@ -20,7 +20,7 @@ type Update = Box<dyn FnOnce(&mut Snapshot) + Send>;
 impl Aws {
     /// A stack's status and outputs, without its template.
     pub async fn describe(&self, target: &Target, name: &str) -> Result<Option<DeployedStack>> {
-        let read = |session: Arc<Client>| async move { stacks::stack(&session, name).await };
+        let read = |client: Arc<Client>| async move { stacks::stack(&client, name).await };
         Ok(self.read_stacks(target, read).await?)
     }
 
@@ -29,23 +29,27 @@ impl Aws {
         Ok(stacks::set_protection(&*self.deployer(target).await?, name, true).await?)
     }
 
-    /// Reads every need at once, each only once, whether or not the snapshot already has it.
+    /// Reads every query at once, each only once, whether or not the snapshot already has it.
     ///
     /// A [`Query::Stack`] brings the stack's original template with it, unless the stack is still in
     /// review. Answers are stored as they arrive, so those of a fetch that is dropped are kept.
-    pub async fn fetch(&self, needs: Vec<(Target, Query)>, snapshot: &mut Snapshot) -> Result<()> {
+    pub async fn fetch(
+        &self,
+        queries: Vec<(Target, Query)>,
+        snapshot: &mut Snapshot,
+    ) -> Result<()> {
         let mut seen = HashSet::new();
         let mut parameters = IndexMap::new();
         let mut reads = FuturesUnordered::new();
-        for (target, need) in needs.iter().filter(|(_, need)| seen.insert(need)) {
-            match need {
+        for (target, query) in queries.iter().filter(|(_, query)| seen.insert(query)) {
+            match query {
                 Query::Ssm(env, name) => {
                     let (_, names) = parameters
                         .entry((env, &target.lookup_role))
                         .or_insert_with(|| (target, Vec::new()));
                     names.push(name.clone());
                 }
-                _ => reads.push(self.read(target, need.clone()).boxed()),
+                _ => reads.push(self.read(target, query.clone()).boxed()),
             }
         }
         for ((env, _), (target, names)) in parameters {
@@ -59,8 +63,8 @@ impl Aws {
         Ok(())
     }
 
-    async fn read(&self, target: &Target, need: Query) -> Result<Update> {
-        Ok(match need {
+    async fn read(&self, target: &Target, query: Query) -> Result<Update> {
+        Ok(match query {
             Query::Stack(env, name) => {
                 let mut target = way_to(target, &env);
                 target.env.clone_from(&env);
@@ -75,27 +79,27 @@ impl Aws {
                     snapshot.templates.extend(template);
                 })
             }
-            Query::Template { stack_arn, stage } => {
+            Query::Template(stack_arn, stage) => {
                 let template = Arc::new(self.template(target, &stack_arn, stage).await?);
                 Box::new(move |snapshot| {
                     snapshot.templates.extend([((stack_arn, stage), template)])
                 })
             }
-            Query::Resources { stack_arn } => {
+            Query::Resources(stack_arn) => {
                 let arn = &stack_arn;
                 let read =
-                    |session: Arc<Client>| async move { stacks::resources(&session, arn).await };
+                    |client: Arc<Client>| async move { stacks::resources(&client, arn).await };
                 let resources = self.read_stacks(target, read).await?;
                 Box::new(|snapshot| snapshot.resources.extend([(stack_arn, resources)]))
             }
             // A role named by `Fn::GetStackOutput` trusts the execution role, not the caller.
-            Query::Producer { env, name } => {
+            Query::Producer(env, name) => {
                 let read =
                     async { stacks::producer(&*self.reader_in(target, &env).await?, &name).await };
                 let stack = fact(read.await).map(|stack| stack.map(Arc::new));
                 Box::new(|snapshot| snapshot.producers.extend([((env, name), stack)]))
             }
-            Query::StackPolicy { stack_arn } => {
+            Query::StackPolicy(stack_arn) => {
                 let read = async { stacks::policy(&*self.reader(target).await?, &stack_arn).await };
                 let policy = fact(read.await);
                 Box::new(|snapshot| snapshot.stack_policies.extend([(stack_arn, policy)]))
@@ -124,9 +128,8 @@ impl Aws {
     }
 
     async fn template(&self, target: &Target, arn: &str, stage: Stage) -> AwsResult<Template> {
-        let read = |session: Arc<Client>| async move {
-            stacks::template(&session, arn, None, stage).await
-        };
+        let read =
+            |client: Arc<Client>| async move { stacks::template(&client, arn, None, stage).await };
         self.read_stacks(target, read).await
     }
 
@@ -137,7 +140,7 @@ impl Aws {
         names: Vec<String>,
     ) -> Result<Update> {
         let answers = match self.parameter_reader_in(target, &env).await {
-            Ok(session) => ssm::parameters(&session, &names).await,
+            Ok(client) => ssm::parameters(&client, &names).await,
             Err(error) => vec![Err(error.into()); names.len()],
         };
         Ok(Box::new(move |snapshot| {
@@ -146,7 +149,7 @@ impl Aws {
         }))
     }
 
-    /// A role works in every region of its account; another account needs a role of its own.
+    /// A role works in every region of its account; another account queries a role of its own.
     async fn reader_in(&self, target: &Target, env: &Env) -> Result<Arc<Client>> {
         Ok(self.reader(&way_to(target, env)).await?.in_region(&env.region))
     }

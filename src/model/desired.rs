@@ -14,7 +14,7 @@ use crate::template::Template;
 #[derive(Clone, Default)]
 pub struct Request {
     pub steps: Vec<Step>,
-    /// The app's other stacks. `None` until a forecast asks for them.
+    /// The app's other stacks. `None` until prediction asks for them.
     pub siblings: Option<Vec<DesiredStack>>,
     pub refreshes: Vec<Refresh>,
     pub secrets: Secrets,
@@ -62,6 +62,13 @@ pub struct DesiredStack {
     pub reverts_drift: bool,
     /// `--no-rollback`, under which a stack that is paused in a failure can be updated.
     pub no_rollback: bool,
+}
+
+impl DesiredStack {
+    /// Equal for two steps on one CloudFormation stack.
+    pub fn key(&self) -> (&Env, &str) {
+        (&self.env, &self.name)
+    }
 }
 
 #[derive(Clone)]

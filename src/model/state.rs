@@ -1,6 +1,7 @@
 //! What AWS holds now, as plain data. Prediction names a [`Query`] for each fact that it lacks.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::status::StackStatus;
@@ -30,59 +31,105 @@ impl Env {
 /// A fact, or why it could not be read.
 pub type Fact<T> = Result<T, String>;
 
-/// Failing to read a stack, its template or its resources is an error. Other failures are kept as
-/// a failed [`Fact`], which the plan reports as unverified.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Query {
-    /// A selected or nested stack, by name or ARN.
-    Stack(Env, String),
-    /// Another stack's outputs, for `Fn::GetStackOutput`, by name. Lands in `Snapshot::producers`.
-    Producer {
-        env: Env,
-        name: String,
-    },
-    Template {
-        stack_arn: String,
-        stage: Stage,
-    },
-    Resources {
-        stack_arn: String,
-    },
-    StackPolicy {
-        stack_arn: String,
-    },
-    /// By name, ARN or `name:version`. Never decrypted.
-    Ssm(Env, String),
-    SsmHistory(Env, String),
-    Exports(Env),
-    /// By export name.
-    Importers(Env, String),
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Stage {
     Original,
     Processed,
 }
 
-/// Keyed as the [`Query`] was. `None` means that the thing does not exist.
-#[derive(Clone, Default)]
-pub struct Snapshot {
-    pub stacks: HashMap<(Env, String), Option<Arc<DeployedStack>>>,
-    pub producers: HashMap<(Env, String), Fact<Option<Arc<DeployedStack>>>>,
-    /// The producers as an earlier snapshot of this run had them, before they were deployed.
-    pub former_producers: HashMap<(Env, String), Fact<Option<Arc<DeployedStack>>>>,
-    pub templates: HashMap<(String, Stage), Arc<Template>>,
-    /// Stack ARN, then logical id, to physical id.
-    pub resources: HashMap<String, HashMap<String, String>>,
-    pub stack_policies: HashMap<String, Fact<Option<serde_json::Value>>>,
-    pub ssm: HashMap<(Env, String), Fact<Option<SsmParameter>>>,
+/// Each row gives a variant of [`Query`], a method of [`StateReader`] and a map of [`Snapshot`]. A
+/// new query takes a row below, and an arm in `aws/fetch.rs`.
+macro_rules! queries {
+    ($($(#[$doc:meta])* $query:ident: $read:ident($($part:ident: $key:ty),*) -> $answer:ty, in $map:ident;)*) => {
+        /// Failing to read a stack, its template or its resources is an error. Other failures are
+        /// kept as a failed [`Fact`], which the plan reports as unverified.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Query {
+            $($(#[$doc])* $query($($key),*),)*
+        }
+
+        /// The answers so far. `None` means that the thing does not exist.
+        #[derive(Clone, Default)]
+        #[allow(unused_parens, reason = "a key of one part is no tuple")]
+        pub struct Snapshot {
+            $(pub $map: HashMap<($($key),*), $answer>,)*
+            /// The producers as an earlier snapshot of this run had them, before they deployed.
+            pub former_producers: HashMap<(Env, String), Fact<Option<Arc<DeployedStack>>>>,
+        }
+
+        #[allow(unused_parens, reason = "a key of one part is no tuple")]
+        impl<'a> StateReader<'a> {
+            $(pub fn $read(
+                &self,
+                $($part: &(impl ToOwned<Owned = $key> + ?Sized)),*
+            ) -> Option<&'a $answer> {
+                let found = self.snapshot?.$map.get(&($($part.to_owned()),*));
+                if found.is_none() {
+                    self.missing.borrow_mut().insert(Query::$query($($part.to_owned()),*));
+                }
+                found
+            })*
+        }
+
+        #[cfg(test)]
+        #[allow(unused_parens, reason = "a key of one part is no tuple")]
+        impl Snapshot {
+            /// Answers as an empty account would.
+            pub fn answer_with_nothing(&mut self, query: Query) {
+                match query {
+                    $(Query::$query($($part),*) => {
+                        self.$map.insert(($($part),*), nothing::Nothing::nothing());
+                    })*
+                }
+            }
+        }
+    };
+}
+
+queries! {
+    /// A selected or nested stack, by name or ARN.
+    Stack: stack(env: Env, name: String) -> Option<Arc<DeployedStack>>, in stacks;
+    /// Another stack's outputs, for `Fn::GetStackOutput`.
+    Producer: producer(env: Env, name: String) -> Fact<Option<Arc<DeployedStack>>>, in producers;
+    /// By stack ARN, as are the next two.
+    Template: template(arn: String, stage: Stage) -> Arc<Template>, in templates;
+    /// Logical id to physical id.
+    Resources: resources(arn: String) -> HashMap<String, String>, in resources;
+    StackPolicy: stack_policy(arn: String) -> Fact<Option<serde_json::Value>>, in stack_policies;
+    /// By name, ARN or `name:version`. Never decrypted.
+    Ssm: ssm(env: Env, name: String) -> Fact<Option<SsmParameter>>, in ssm;
     /// Oldest first.
-    pub ssm_history: HashMap<(Env, String), Fact<Vec<SsmParameter>>>,
+    SsmHistory: ssm_history(env: Env, name: String) -> Fact<Vec<SsmParameter>>, in ssm_history;
     /// Export name to value.
-    pub exports: HashMap<Env, Fact<HashMap<String, String>>>,
-    /// The names of the importing stacks.
-    pub importers: HashMap<(Env, String), Fact<Vec<String>>>,
+    Exports: exports(env: Env) -> Fact<HashMap<String, String>>, in exports;
+    /// The names of the stacks that import an export.
+    Importers: importers(env: Env, export: String) -> Fact<Vec<String>>, in importers;
+}
+
+/// Reads a snapshot, and keeps a list of what it lacks. Each method gives `None` for a fact that
+/// is not there yet, and always when offline.
+pub struct StateReader<'a> {
+    /// `None` when offline. A fact that is read from here is not asked for.
+    pub snapshot: Option<&'a Snapshot>,
+    missing: RefCell<BTreeSet<Query>>,
+}
+
+impl<'a> StateReader<'a> {
+    pub fn new(snapshot: Option<&'a Snapshot>) -> Self {
+        Self { snapshot, missing: RefCell::default() }
+    }
+
+    pub fn into_missing(self) -> impl Iterator<Item = Query> + use<> {
+        self.missing.into_inner().into_iter()
+    }
+
+    pub fn is_offline(&self) -> bool {
+        self.snapshot.is_none()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.missing.borrow().is_empty()
+    }
 }
 
 #[derive(Clone, Default)]
@@ -124,4 +171,37 @@ pub struct SsmParameter {
     pub version: i64,
     /// Milliseconds since 1970.
     pub modified: Option<i64>,
+}
+
+#[cfg(test)]
+mod nothing {
+    use super::*;
+
+    pub trait Nothing {
+        fn nothing() -> Self;
+    }
+
+    impl<T: Default> Nothing for Fact<T> {
+        fn nothing() -> Self {
+            Ok(T::default())
+        }
+    }
+
+    impl<T> Nothing for Option<T> {
+        fn nothing() -> Self {
+            None
+        }
+    }
+
+    impl<K, V> Nothing for HashMap<K, V> {
+        fn nothing() -> Self {
+            Self::new()
+        }
+    }
+
+    impl Nothing for Arc<Template> {
+        fn nothing() -> Self {
+            panic!("the test lacks a deployed template")
+        }
+    }
 }

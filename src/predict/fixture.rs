@@ -1,6 +1,5 @@
 //! Builds real plans for tests, from templates and a made-up account.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
@@ -162,12 +161,12 @@ impl World {
                 .needs
                 .into_keys()
                 .chain(outcome.details.into_keys())
-                .for_each(|need| answer(&mut snapshot, need));
+                .for_each(|query| answer(&mut snapshot, query));
         }
     }
 }
 
-fn answer(snapshot: &mut Snapshot, need: Query) {
+fn answer(snapshot: &mut Snapshot, query: Query) {
     let find = |wanted: &str| {
         snapshot
             .stacks
@@ -176,29 +175,15 @@ fn answer(snapshot: &mut Snapshot, need: Query) {
             .find(|stack| stack.arn == wanted || stack.name == wanted)
             .cloned()
     };
-    match need {
+    match query {
         Query::Stack(env, name) => {
             let stack = find(&name);
             snapshot.stacks.insert((env, name), stack);
         }
-        Query::Producer { env, name, .. } => {
+        Query::Producer(env, name) => {
             let stack = find(&name);
             snapshot.producers.insert((env, name), Ok(stack));
         }
-        Query::Template { stack_arn, .. } => {
-            panic!("the test gave no such template for {stack_arn}")
-        }
-        Query::Resources { stack_arn } => {
-            drop(snapshot.resources.insert(stack_arn, HashMap::new()))
-        }
-        Query::StackPolicy { stack_arn } => {
-            drop(snapshot.stack_policies.insert(stack_arn, Ok(None)))
-        }
-        Query::Ssm(env, name) => drop(snapshot.ssm.insert((env, name), Ok(None))),
-        Query::SsmHistory(env, name) => {
-            drop(snapshot.ssm_history.insert((env, name), Ok(Vec::new())))
-        }
-        Query::Exports(env) => drop(snapshot.exports.insert(env, Ok(HashMap::new()))),
-        Query::Importers(env, name) => drop(snapshot.importers.insert((env, name), Ok(Vec::new()))),
+        other => snapshot.answer_with_nothing(other),
     }
 }

@@ -1,26 +1,32 @@
-//! Predicts a whole run, stack after stack, each seeing what the earlier ones will have done.
+//! Predicts a whole run, step after step, each seeing what the earlier ones will have done.
+//!
+//! A run is predicted a second time if it learns a secret too late. A value can be shown in one
+//! place, say as a tag, before another place reveals it to be a secret, say a parameter named
+//! `Password`. If any plan shows such a text, the run is made again with that text known.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::context::Context;
 use super::cross_stack::exports::RemovedExports;
 use super::cross_stack::order;
 use super::cross_stack::upstream::UpstreamChanges;
-use super::inputs::state_reader::{Queries, StateReader};
-use super::predictor::RunContext;
-use super::secrecy::known_secrets;
-use super::stack::{self, Prediction};
+use super::secrecy::{known_secrets, shows_any, values_in_play};
+use super::stack::{self, Predicted, Prediction, Turn};
 use crate::error::Result;
-use crate::model::desired::{Operation, Request};
-use crate::model::state::Snapshot;
+use crate::model::desired::Request;
+use crate::model::state::{Query, Snapshot, StateReader};
 use crate::secrets::Secrets;
 use crate::secrets::marker::Marker;
 
+/// Each query, with the position of a step whose roles can answer it.
+pub type Queries = BTreeMap<Query, usize>;
+
 #[derive(Default)]
 pub struct PredictOutcome {
-    /// One for each stack of the request. They mean nothing until `needs` is empty.
+    /// One for each step of the request. They mean nothing until `needs` is empty.
     pub predictions: Vec<Prediction>,
     pub needs: Queries,
-    /// Needs that complete the plan of a changed stack, and do not alter which stacks change.
+    /// Queries that complete the plan of a changed stack, and do not alter which stacks change.
     pub details: Queries,
     /// The request should come back with its `siblings`.
     pub wants_siblings: bool,
@@ -31,10 +37,9 @@ pub struct PredictOutcome {
 pub fn predict(request: &Request, snapshot: &Snapshot) -> Result<PredictOutcome> {
     let known = known_secrets(request, snapshot);
     let outcome = predict_knowing(request, snapshot, &known)?;
-    let mut plans = outcome.predictions.iter().map(|prediction| &prediction.plan);
     let shows_a_secret = outcome.needs.is_empty()
         && outcome.secrets.count() > known.count()
-        && plans.any(|plan| plan.shows_any(&outcome.secrets));
+        && outcome.predictions.iter().any(|it| shows_any(&it.plan, &outcome.secrets));
     if !shows_a_secret {
         return Ok(outcome);
     }
@@ -50,56 +55,56 @@ fn predict_knowing(
 ) -> Result<PredictOutcome> {
     let mut outcome = PredictOutcome { secrets: known.clone(), ..PredictOutcome::default() };
     let marker = Marker::new(known);
-    let mut earlier = UpstreamChanges::default();
-    let mut withdrawals = Vec::new();
+    let mut upstream = UpstreamChanges::default();
+    let mut left_behind = HashMap::new();
+    let mut removed_exports = Vec::new();
     for (position, step) in request.steps.iter().enumerate() {
-        let state = StateReader::new(Some(snapshot), position);
-        let ctx = RunContext {
+        let [state, details] = [(); 2].map(|()| StateReader::new(Some(snapshot)));
+        let ctx = Context {
+            desired: &step.stack,
             state: &state,
-            earlier: &earlier,
+            details: &details,
+            upstream: &upstream,
             secrets: &marker,
             refreshes: &request.refreshes,
             baseline: None,
         };
-        let (prediction, effects) = stack::predict(
-            &step.stack,
-            ctx,
-            step.change_set.as_ref(),
-            step.operation == Operation::Delete,
-        )?;
-        outcome.add_needs(state.into_needs());
-        outcome.secrets.remember_for_messages(prediction.plan.values_in_play());
+        let earlier_step = left_behind.remove(&step.stack.key());
+        let turn = Turn {
+            operation: step.operation,
+            change_set: step.change_set.as_ref(),
+            earlier_step: earlier_step.as_ref(),
+            is_followed: request.steps[position + 1..]
+                .iter()
+                .any(|it| it.stack.key() == step.stack.key()),
+        };
+        let Predicted { prediction, writes, after } = stack::predict(ctx, &turn)?;
+        left_behind.extend(after.map(|after| (step.stack.key(), after)));
+        outcome.needs.extend(state.into_missing().map(|query| (query, position)));
+        outcome.details.extend(details.into_missing().map(|query| (query, position)));
+        outcome.secrets.remember_for_messages(values_in_play(&prediction.plan));
         outcome.predictions.push(prediction);
-        withdrawals.push(RemovedExports::of(&effects));
-        effects.remember_secrets(&mut outcome.secrets);
-        earlier.extend(effects);
+        removed_exports.push(RemovedExports::of(&writes, position));
+        writes.remember_secrets(&mut outcome.secrets);
+        upstream.extend(writes);
     }
     outcome.secrets.remember_met(marker.into_found());
     if !outcome.needs.is_empty() {
-        // What follows from a placeholder is not worth a request.
+        // These follow from predictions that lack their inputs, and may never be needed.
         outcome.details.clear();
         return Ok(outcome);
     }
-    for (position, withdrawn) in
-        withdrawals.iter().enumerate().filter(|(_, withdrawn)| !withdrawn.is_empty())
-    {
-        let state = StateReader::new(Some(snapshot), position);
-        let diagnostics = withdrawn.diagnostics(position, request, &outcome, &state);
-        outcome.predictions[position].plan.diagnostics.extend(diagnostics);
-        outcome.add_needs(state.into_needs());
+    for (position, removed) in removed_exports.iter().enumerate().filter(|(_, it)| !it.is_empty()) {
+        let details = StateReader::new(Some(snapshot));
+        let found = removed.diagnostics(request, &outcome.predictions, &details, &outcome.secrets);
+        outcome.predictions[position].plan.diagnostics.extend(found);
+        outcome.details.extend(details.into_missing().map(|query| (query, position)));
         outcome.wants_siblings = request.siblings.is_none();
     }
     let after = order::prerequisites(&request.steps, &outcome.predictions);
     outcome.predictions.iter_mut().zip(after).for_each(|(it, after)| it.plan.after = after);
     note_secret_references(&mut outcome.predictions);
     Ok(outcome)
-}
-
-impl PredictOutcome {
-    fn add_needs(&mut self, (needs, details): (Queries, Queries)) {
-        self.needs.extend(needs);
-        self.details.extend(details);
-    }
 }
 
 /// Says once in a run which Secrets Manager references were not checked.

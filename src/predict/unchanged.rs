@@ -4,7 +4,8 @@ use std::fmt;
 
 use crate::model::change_set::Outcome;
 use crate::model::desired::DesiredStack;
-use crate::model::plan::{Setting, StackAction, StackPlan};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::plan::{Change, OutputChange, Setting, SettingChange};
 use crate::model::status::StackStatus;
 use crate::value::cause::Cause;
 
@@ -73,50 +74,65 @@ impl fmt::Display for NotProven {
     }
 }
 
-/// What is known of a stack once it has been evaluated.
-pub(super) struct Evidence<'a> {
+/// What the evaluator and the change set say of a deployed stack.
+pub struct Evidence<'a> {
     pub desired: &'a DesiredStack,
-    /// Its `action` is what happens unless the stack is skipped.
-    pub plan: &'a StackPlan,
+    pub settings: &'a [SettingChange],
+    pub changes: &'a [Change],
+    pub outputs: &'a [OutputChange],
+    pub diagnostics: &'a [Diagnostic],
     /// What the evaluator could not prove equal.
-    pub doubts: Vec<NotProven>,
+    pub doubts: &'a [NotProven],
     pub change_set: Option<&'a Outcome>,
-    /// The change set is empty, and no earlier step is about to change the stack's inputs.
-    pub is_final: bool,
+    /// The stack reads something that an earlier step changes, which its change set cannot see.
+    pub follows_a_change: bool,
 }
 
-/// A stack that is to be updated is skipped exactly when this is empty.
-pub(super) fn not_proven(evidence: Evidence) -> Vec<NotProven> {
-    let Evidence { desired, plan, doubts, change_set, is_final } = evidence;
-    match plan.action {
-        StackAction::Create | StackAction::Unchanged => return Vec::new(),
-        StackAction::Delete => return vec![NotProven::Deleted],
-        StackAction::Recreate => {
-            return plan.status.iter().cloned().map(NotProven::Status).collect();
-        }
-        StackAction::Update => {}
+impl Evidence<'_> {
+    /// Whether the change set is empty, and will still be at the stack's turn.
+    pub fn is_final(&self) -> bool {
+        self.change_set == Some(&Outcome::Empty) && !self.follows_a_change
     }
-    let mut reasons = if is_final { Vec::new() } else { doubts };
-    let of_changes = plan.changes.iter().flat_map(|change| &change.causes);
-    let of_outputs = plan.outputs.iter().flat_map(|output| output.chains.iter().flatten());
-    let inputs = of_changes.chain(of_outputs).filter_map(|cause| match cause.clone() {
-        Cause::Stack { name, output } => Some(NotProven::Output { stack: name, name: output }),
+
+    /// Whether CloudFormation will have something to update. A forced deploy can still be empty.
+    pub fn expects_update(&self) -> bool {
+        match self.change_set {
+            Some(Outcome::Ready) => true,
+            Some(Outcome::Empty) => self.follows_a_change && !self.doubts.is_empty(),
+            Some(Outcome::Failed { .. }) | None => {
+                !self.doubts.is_empty() || !self.changes.is_empty()
+            }
+        }
+    }
+}
+
+/// A deployed stack is skipped exactly when this is empty.
+pub fn not_proven(evidence: &Evidence) -> Vec<NotProven> {
+    let Evidence { desired, changes, outputs, .. } = *evidence;
+    let mut reasons = if evidence.is_final() { Vec::new() } else { evidence.doubts.to_vec() };
+    let of_changes = changes.iter().flat_map(|change| &change.causes);
+    let of_outputs = outputs.iter().flat_map(|output| output.chains.iter().flatten());
+    let inputs = of_changes.chain(of_outputs).filter_map(|cause| match cause {
+        Cause::Stack { name, output } => {
+            Some(NotProven::Output { stack: name.clone(), name: output.clone() })
+        }
         _ => None,
     });
-    let settings = plan.settings.iter().map(|change| NotProven::Setting(change.setting));
+    let settings = evidence.settings.iter().map(|change| NotProven::Setting(change.setting));
     let forced = if desired.reverts_drift { NotProven::RevertsDrift } else { NotProven::Forced };
     for reason in inputs.chain(settings).chain(desired.forced.then_some(forced)) {
         if !reasons.contains(&reason) {
             reasons.push(reason);
         }
     }
+    // These mostly follow from one of the reasons above, and would only repeat it.
     if reasons.is_empty() {
-        let changed = plan.changes.first().map(|change| change.address.clone());
-        let changed = changed.or_else(|| Some(format!("output {}", plan.outputs.first()?.name)));
-        reasons.extend(changed.map(NotProven::Change).or(match change_set {
+        let changed = changes.first().map(|change| change.address.clone());
+        let changed = changed.or_else(|| Some(format!("output {}", outputs.first()?.name)));
+        reasons.extend(changed.map(NotProven::Change).or(match evidence.change_set {
             Some(Outcome::Empty) => None,
             Some(_) => Some(NotProven::ChangeSet),
-            None => (!plan.diagnostics.is_empty()).then_some(NotProven::Diagnostic),
+            None => (!evidence.diagnostics.is_empty()).then_some(NotProven::Diagnostic),
         }));
     }
     reasons

@@ -143,7 +143,7 @@ fn compare_aligned(old: &Piece, new: &Piece) -> Option<Comparison> {
 }
 
 fn compare_unknowns(old: &Unknown, new: &Unknown) -> Comparison {
-    match (&old.nature, &new.nature) {
+    match (&old.kind, &new.kind) {
         _ if old == new => Comparison::Equal,
         // Resources of two types can go by one name.
         (
@@ -159,11 +159,12 @@ fn compare_unknowns(old: &Unknown, new: &Unknown) -> Comparison {
 /// Whether `new` names a resource that `old` cannot have named.
 fn holds_novelty(new: &[Piece], old: &[Piece]) -> bool {
     new.iter().any(|piece| match piece {
-        Piece::Unknown(Unknown { nature: UnknownKind::New { custom_name }, .. })
-            if !old.contains(piece) =>
-        {
-            custom_name.as_deref().is_none_or(|name| old.iter().all(|piece| rules_out(piece, name)))
-        }
+        Piece::Unknown(unknown) if !old.contains(piece) => match &unknown.kind {
+            UnknownKind::New { custom_name } => {
+                custom_name.as_deref().is_none_or(|name| old.iter().all(|it| rules_out(it, name)))
+            }
+            _ => false,
+        },
         _ => false,
     })
 }
@@ -171,10 +172,8 @@ fn holds_novelty(new: &[Piece], old: &[Piece]) -> bool {
 fn rules_out(piece: &Piece, name: &str) -> bool {
     match piece {
         Piece::Text(text) => !text.contains(name),
-        Piece::Unknown(Unknown { nature: UnknownKind::Existing { custom_name, .. }, .. }) => {
-            custom_name.as_deref() != Some(name)
-        }
-        Piece::Unknown(_) => false,
+        Piece::Unknown(unknown) => matches!(&unknown.kind,
+            UnknownKind::Existing { custom_name, .. } if custom_name.as_deref() != Some(name)),
     }
 }
 

@@ -22,7 +22,7 @@ pub fn derived(function: &str, arguments: &[&Value]) -> Value {
     derived_as(UnknownKind::Opaque, function, arguments)
 }
 
-pub fn derived_as(nature: UnknownKind, function: &str, arguments: &[&Value]) -> Value {
+pub fn derived_as(kind: UnknownKind, function: &str, arguments: &[&Value]) -> Value {
     let mut hasher = DigestHasher(Sha256::new());
     function.hash(&mut hasher);
     arguments.iter().for_each(|argument| argument.hash_content(&mut hasher));
@@ -31,7 +31,7 @@ pub fn derived_as(nature: UnknownKind, function: &str, arguments: &[&Value]) -> 
         Some(unknown) => format!("{function} of {}", unknown.label),
         None => function.to_owned(),
     };
-    Value::unknown(hex::encode(hasher.0.finalize()), label, nature).built_from(arguments)
+    Value::unknown(hex::encode(hasher.0.finalize()), label, kind).built_from(arguments)
 }
 
 pub fn concat(parts: &[&Value]) -> Value {
@@ -141,11 +141,7 @@ pub fn cidr(block: &Value, count: &Value, host_bits: &Value) -> Value {
 /// Leaves the text readable behind a marker, so that user data is compared and shown as a script.
 pub fn base64(source: &Value) -> Value {
     let Some(inner) = pieces(&encoded(source)) else { return derived(BASE64, &[source]) };
-    let marker = Piece::Unknown(Unknown {
-        identity: BASE64.into(),
-        label: "Base64".into(),
-        nature: UnknownKind::Opaque,
-    });
+    let marker = Piece::Unknown(Unknown::new(BASE64.into(), "Base64".into(), UnknownKind::Opaque));
     Value::from(Kind::Partial([marker].into_iter().chain(inner).collect())).built_from(&[source])
 }
 
@@ -185,7 +181,7 @@ fn first_unknown(value: &Value) -> Option<&Unknown> {
     match &value.kind {
         Kind::Unknown(unknown) => Some(unknown),
         Kind::Partial(pieces) => pieces.iter().find_map(|piece| match piece {
-            Piece::Unknown(unknown) => Some(unknown),
+            Piece::Unknown(unknown) => Some(&**unknown),
             Piece::Text(_) => None,
         }),
         _ => value.children().find_map(first_unknown),

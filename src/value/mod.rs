@@ -24,7 +24,7 @@ pub struct Value {
     pub sensitive: bool,
     /// How a text reads, if parts of it are hidden.
     pub mask: Option<Arc<Mask>>,
-    /// The moved inputs that this node was built from. Empty on the deployed side.
+    /// The changed inputs that this node was built from. Empty on the deployed side.
     pub causes: Vec<Chain>,
 }
 
@@ -37,7 +37,7 @@ pub enum Kind {
     Text(Arc<str>),
     List(Arc<[Value]>),
     Map(Fields),
-    Unknown(Unknown),
+    Unknown(Arc<Unknown>),
     /// Text with at least one unknown in it. No two known pieces are adjacent.
     Partial(Arc<[Piece]>),
 }
@@ -45,7 +45,7 @@ pub enum Kind {
 #[derive(Clone, PartialEq, Eq)]
 pub enum Piece {
     Text(Arc<str>),
-    Unknown(Unknown),
+    Unknown(Arc<Unknown>),
 }
 
 /// A value that cannot be read. Two with the same identity are equal.
@@ -54,7 +54,16 @@ pub struct Unknown {
     pub identity: Arc<str>,
     /// What users see, such as `Queue.Arn`.
     pub label: Arc<str>,
-    pub nature: UnknownKind,
+    pub kind: UnknownKind,
+    pub stands_for: Option<Reference>,
+}
+
+/// A resource's `Ref`, or one of its attributes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reference {
+    pub address: Box<str>,
+    /// `None` for `Ref`.
+    pub attribute: Option<Box<str>>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -71,8 +80,17 @@ pub enum UnknownKind {
 }
 
 impl Unknown {
+    fn new(identity: Arc<str>, label: Arc<str>, kind: UnknownKind) -> Arc<Self> {
+        Arc::new(Self { identity, label, kind, stands_for: None })
+    }
+
+    /// Whether it is the `Ref` or an attribute of the resource at `address`.
+    pub fn refers_to(&self, address: &str) -> bool {
+        self.stands_for.as_ref().is_some_and(|reference| *reference.address == *address)
+    }
+
     pub fn is_identifier(&self) -> bool {
-        matches!(self.nature, UnknownKind::Existing { .. } | UnknownKind::New { .. })
+        matches!(self.kind, UnknownKind::Existing { .. } | UnknownKind::New { .. })
     }
 }
 
@@ -105,9 +123,20 @@ impl Value {
     pub fn unknown(
         identity: impl Into<Arc<str>>,
         label: impl Into<Arc<str>>,
-        nature: UnknownKind,
+        kind: UnknownKind,
     ) -> Self {
-        Kind::Unknown(Unknown { identity: identity.into(), label: label.into(), nature }).into()
+        Kind::Unknown(Unknown::new(identity.into(), label.into(), kind)).into()
+    }
+
+    /// Says of an unknown that it is the `Ref` or an attribute of the resource at `address`.
+    #[must_use]
+    pub fn standing_for(mut self, address: &str, attribute: Option<&str>) -> Self {
+        if let Kind::Unknown(unknown) = &mut self.kind {
+            let reference =
+                Reference { address: address.into(), attribute: attribute.map(Into::into) };
+            Arc::make_mut(unknown).stands_for = Some(reference);
+        }
+        self
     }
 
     pub fn truth(truth: bool) -> Self {
@@ -181,7 +210,7 @@ impl Value {
     }
 
     pub fn may_be_absent(&self) -> bool {
-        matches!(&self.kind, Kind::Unknown(unknown) if unknown.nature == UnknownKind::Optional)
+        matches!(&self.kind, Kind::Unknown(unknown) if unknown.kind == UnknownKind::Optional)
     }
 
     /// The items of a list; none for anything else.

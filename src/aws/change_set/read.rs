@@ -168,9 +168,9 @@ fn merge(
 ) -> Vec<(ResourceChange, Option<String>)> {
     let key =
         |change: &sdk::ResourceChange| (change.logical_resource_id.clone(), word(change.action()));
-    let places: HashMap<_, _> = plain.iter().map(key).zip(0..).collect();
+    let positions: HashMap<_, _> = plain.iter().map(key).zip(0..).collect();
     for change in valued {
-        let Some(known) = places.get(&key(&change)).map(|&place: &usize| &mut plain[place]) else {
+        let Some(known) = positions.get(&key(&change)).map(|&at: &usize| &mut plain[at]) else {
             plain.push(change);
             continue;
         };
@@ -187,9 +187,9 @@ fn resource_change(change: &sdk::ResourceChange) -> ResourceChange {
     ResourceChange {
         logical_id: change.logical_resource_id.clone().unwrap_or_default(),
         resource_type: change.resource_type.clone().unwrap_or_default(),
-        action: word(change.action()).unwrap_or_default(),
-        replacement: word(change.replacement()),
-        policy_action: word(change.policy_action()),
+        action: typed(change.action()).unwrap_or_default(),
+        replacement: typed(change.replacement()),
+        policy_action: typed(change.policy_action()),
         details: change.details().iter().map(detail).collect(),
         before: context(change.before_context()),
         after: context(change.after_context()),
@@ -202,11 +202,15 @@ fn detail(detail: &sdk::ResourceChangeDetail) -> Detail {
     Detail {
         attribute: word(target.and_then(|target| target.attribute())).unwrap_or_default(),
         name: target.and_then(|target| target.name.clone()),
-        requires_recreation: word(target.and_then(|target| target.requires_recreation())),
-        evaluation: word(detail.evaluation()),
-        source: word(detail.change_source()),
+        requires_recreation: typed(target.and_then(|target| target.requires_recreation())),
+        evaluation: typed(detail.evaluation()),
+        source: typed(detail.change_source()),
         causing_entity: detail.causing_entity.clone(),
     }
+}
+
+fn typed<T: for<'a> From<&'a str>>(word: Option<&impl AsRef<str>>) -> Option<T> {
+    word.map(|word| word.as_ref().into())
 }
 
 /// A parent's own reason only says that a nested change set failed.

@@ -5,14 +5,16 @@ use std::collections::BTreeSet;
 use super::upstream::UpstreamChanges;
 use crate::model::desired::{DesiredStack, Operation, Request, Step};
 use crate::model::diagnostic::{Diagnostic, Importer};
-use crate::model::state::Env;
-use crate::predict::inputs::state_reader::StateReader;
-use crate::predict::run::PredictOutcome;
+use crate::model::state::{Env, StateReader};
+use crate::predict::Prediction;
+use crate::secrets::Secrets;
 use crate::template::Template;
 
-/// What one stack's deploy takes away from its readers.
+/// What one step takes away from its readers.
 #[derive(Default)]
 pub struct RemovedExports {
+    /// Of the step.
+    position: usize,
     exports: Vec<RemovedExport>,
     added_exports: BTreeSet<String>,
     removed_outputs: Vec<String>,
@@ -25,97 +27,64 @@ struct RemovedExport {
 }
 
 impl RemovedExports {
-    pub fn of(effects: &UpstreamChanges) -> Self {
-        let mut withdrawals = Self::default();
-        for ((_, export), published) in
-            effects.exports.iter().filter(|(_, published)| published.moves)
-        {
-            if published.before.is_absent() {
-                withdrawals.added_exports.insert(export.clone());
+    pub fn of(writes: &UpstreamChanges, position: usize) -> Self {
+        let mut found = Self { position, ..Self::default() };
+        for ((_, export), update) in writes.exports.iter().filter(|(_, update)| update.changes) {
+            if update.before.is_absent() {
+                found.added_exports.insert(export.clone());
             } else {
-                withdrawals.exports.push(RemovedExport {
-                    export: export.clone(),
-                    removed: published.after.is_absent(),
-                    certain: published.certain,
-                });
+                let (removed, certain) = (update.after.is_absent(), update.certain);
+                found.exports.push(RemovedExport { export: export.clone(), removed, certain });
             }
         }
-        withdrawals.exports.sort_by(|one, other| one.export.cmp(&other.export));
-        let outputs = effects.outputs.values().flatten();
-        withdrawals.removed_outputs = outputs
-            .filter(|(_, published)| published.after.is_absent())
-            .map(|(name, _)| name.clone())
-            .collect();
-        withdrawals
+        found.exports.sort_by(|one, other| one.export.cmp(&other.export));
+        let outputs = writes.outputs.values().flatten();
+        let removed = outputs.filter(|(_, update)| update.after.is_absent());
+        found.removed_outputs = removed.map(|(name, _)| name.clone()).collect();
+        found
     }
 
     pub fn is_empty(&self) -> bool {
         self.exports.is_empty() && self.removed_outputs.is_empty()
     }
 
-    /// The obstacles for the stack at `position`. Selected stacks report their own missing outputs.
+    /// What stands in the step's way. Selected stacks report their own missing outputs.
     pub fn diagnostics(
         &self,
-        position: usize,
         request: &Request,
-        PredictOutcome { predictions, secrets, .. }: &PredictOutcome,
+        predictions: &[Prediction],
         state: &StateReader,
+        secrets: &Secrets,
     ) -> Vec<Diagnostic> {
-        let producer = &request.steps[position].stack;
-        let is_deleted = request.steps[position].operation == Operation::Delete;
+        let Step { stack: producer, operation, .. } = &request.steps[self.position];
+        let is_deleted = *operation == Operation::Delete;
         let siblings = request.siblings.as_deref().unwrap_or_default();
         let mut diagnostics = Vec::new();
-        for RemovedExport { export, removed, certain } in &self.exports {
-            let importer = |name: &String| {
-                let is_here = |stack: &DesiredStack| stack.env == producer.env;
-                let selected = predictions.iter().zip(&request.steps).position(
-                    |(prediction, Step { stack, .. })| {
-                        is_here(stack) && prediction.names.contains(name)
-                    },
-                );
-                let (stack, imports) = match selected {
-                    Some(at) if at < position && !predictions[at].imports.contains(export) => {
-                        return None;
-                    }
-                    Some(at) => (&request.steps[at].stack, predictions[at].imports.clone()),
-                    None => {
-                        match siblings.iter().find(|stack| is_here(stack) && stack.name == *name) {
-                            Some(stack) => (stack, literal_imports(stack)),
-                            None => {
-                                return Some(Importer {
-                                    stack: name.clone(),
-                                    in_app: false,
-                                    lets_go: false,
-                                    needs_producer_first: false,
-                                });
-                            }
-                        }
-                    }
-                };
-                let needs_producer_first = !imports.is_disjoint(&self.added_exports);
-                Some(Importer {
-                    stack: stack.id.clone(),
-                    in_app: true,
-                    lets_go: !imports.contains(export),
-                    needs_producer_first,
-                })
-            };
+        for &RemovedExport { ref export, removed, certain } in &self.exports {
             match state.importers(&producer.env, export) {
                 Some(Ok(names)) => {
                     // A stack that is deleted takes its nested importers with it.
-                    let is_own =
-                        |name: &&String| is_deleted && predictions[position].names.contains(name);
-                    let importers: Vec<_> =
-                        names.iter().filter(|name| !is_own(name)).filter_map(importer).collect();
-                    let export = secrets.redact(export);
-                    diagnostics.extend((!importers.is_empty()).then_some(
-                        Diagnostic::ExportInUse {
+                    let is_own = |name: &&String| {
+                        is_deleted && predictions[self.position].names.contains(name)
+                    };
+                    let names = names.iter().filter(|name| !is_own(name));
+                    let mut importers: Vec<_> = names
+                        .filter_map(|name| self.importer(name, export, request, predictions))
+                        .collect();
+                    for stack in self.importers_by_then(export, &request.steps, predictions) {
+                        if importers.iter().all(|known| known.stack != stack.id) {
+                            importers.push(Importer { in_app: true, ..outsider(&stack.id) });
+                        }
+                    }
+                    if !importers.is_empty() {
+                        let export = secrets.redact(export);
+                        diagnostics.push(Diagnostic::ExportInUse {
                             export,
-                            removed: *removed,
-                            certain: *certain,
+                            removed,
+                            certain,
                             importers,
-                        },
-                    ));
+                        });
+                    }
                 }
                 Some(Err(why)) => diagnostics.push(Diagnostic::Unverified {
                     address: producer.id.clone(),
@@ -141,6 +110,69 @@ impl RemovedExports {
         }
         diagnostics
     }
+
+    /// The stack `name`, which imports `export` now. `None` if it lets go before this step.
+    fn importer(
+        &self,
+        name: &String,
+        export: &str,
+        request: &Request,
+        predictions: &[Prediction],
+    ) -> Option<Importer> {
+        let is_here = |stack: &DesiredStack| stack.env == request.steps[self.position].stack.env;
+        let is_its_step = |at: &usize| {
+            is_here(&request.steps[*at].stack) && predictions[*at].names.contains(name)
+        };
+        let previous = (0..self.position).rfind(is_its_step);
+        if previous.is_some_and(|at| !predictions[at].imports.contains(export)) {
+            return None;
+        }
+        let mut siblings = request.siblings.iter().flatten();
+        let (stack, imports) =
+            match (self.position..predictions.len()).find(is_its_step).or(previous) {
+                Some(at) => (&request.steps[at].stack, predictions[at].imports.clone()),
+                None => match siblings.find(|stack| is_here(stack) && stack.name == *name) {
+                    Some(stack) => (stack, literal_imports(stack)),
+                    None => return Some(outsider(name)),
+                },
+            };
+        Some(Importer {
+            stack: stack.id.clone(),
+            in_app: true,
+            lets_go: !imports.contains(export),
+            needs_producer_first: !imports.is_disjoint(&self.added_exports),
+        })
+    }
+
+    /// The stacks whose steps since the producer's first leave them importing `export`. ListImports
+    /// cannot know of these yet.
+    fn importers_by_then<'a>(
+        &self,
+        export: &str,
+        steps: &'a [Step],
+        predictions: &[Prediction],
+    ) -> Vec<&'a DesiredStack> {
+        let producer = &steps[self.position].stack;
+        let earlier = steps.iter().zip(predictions).take(self.position);
+        let mut importers: Vec<&DesiredStack> = Vec::new();
+        for (Step { stack, .. }, prediction) in
+            earlier.skip_while(|(it, _)| it.stack.key() != producer.key())
+        {
+            importers.retain(|known| known.key() != stack.key());
+            if stack.env == producer.env
+                && stack.name != producer.name
+                && prediction.imports.contains(export)
+            {
+                importers.push(stack);
+            }
+        }
+        importers
+    }
+}
+
+/// An importer whose template is not at hand.
+fn outsider(name: &str) -> Importer {
+    Importer { stack: name.to_owned(), in_app: false, lets_go: false, needs_producer_first: false }
 }
 
 fn templates(stack: &DesiredStack) -> impl Iterator<Item = &Template> {

@@ -1,5 +1,6 @@
 //! What the stacks of a run mean for each other.
 
-pub mod exports;
+pub(super) mod earlier_step;
+pub(super) mod exports;
 pub mod order;
-pub mod upstream;
+pub(super) mod upstream;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use crate::model::desired::DesiredStack;
 use crate::model::plan::Resource;
 use crate::model::state::Env;
 use crate::resources;
@@ -41,8 +42,19 @@ pub struct OutputUpdate {
     pub stack_id: String,
     pub before: Value,
     pub after: Value,
-    pub moves: bool,
+    pub changes: bool,
     pub certain: bool,
+}
+
+impl OutputUpdate {
+    /// Two steps on one stack as one update, from what is deployed now to what the later leaves.
+    fn following(self, earlier: Option<Self>) -> Self {
+        match earlier.filter(|earlier| earlier.changes && earlier.stack_id == self.stack_id) {
+            Some(earlier) if self.changes => Self { before: earlier.before, ..self },
+            Some(earlier) => earlier,
+            None => self,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -54,38 +66,51 @@ pub struct Write {
     pub chains: Vec<Chain>,
 }
 
+impl Write {
+    fn new(stack: &DesiredStack, writer: &Resource, value: Value, chains: &[Chain]) -> Self {
+        Self {
+            stack_id: stack.id.clone(),
+            address: writer.address.clone(),
+            value,
+            chains: chains.to_vec(),
+        }
+    }
+}
+
 impl UpstreamChanges {
+    /// Adds what a later step writes.
     pub fn extend(&mut self, later: Self) {
-        self.exports.extend(later.exports);
-        self.outputs.extend(later.outputs);
+        for (key, update) in later.exports {
+            let earlier = self.exports.remove(&key);
+            self.exports.insert(key, update.following(earlier));
+        }
+        for (stack, updates) in later.outputs {
+            let outputs = self.outputs.entry(stack).or_default();
+            for (name, update) in updates {
+                let earlier = outputs.remove(&name);
+                outputs.insert(name, update.following(earlier));
+            }
+        }
         self.ssm.extend(later.ssm);
         self.handlers.extend(later.handlers);
     }
 
-    /// `removed` is a resource that is deleted or replaced, `written` one that is created or updated.
-    pub fn record(
-        &mut self,
-        env: &Env,
-        stack_id: &str,
-        removed: Option<&Resource>,
-        written: Option<&Arc<Resource>>,
-        chains: &[Chain],
-    ) {
-        let write = |resource: &Resource, value: &Value| Write {
-            stack_id: stack_id.to_owned(),
-            address: resource.address.clone(),
-            value: value.clone(),
-            chains: chains.to_vec(),
-        };
-        if let Some((old, name)) = removed.and_then(|old| Some((old, ssm_name(old)?))) {
-            self.ssm.entry(ssm_key(env, name)).or_insert_with(|| write(old, Value::absent()));
+    /// For a resource that is deleted or replaced.
+    pub fn record_deletion(&mut self, stack: &DesiredStack, old: &Resource, chains: &[Chain]) {
+        if let Some(name) = ssm_name(old) {
+            let deletion = Write::new(stack, old, Value::default(), chains);
+            self.ssm.entry(ssm_key(&stack.env, name)).or_insert(deletion);
         }
-        let Some(new) = written else { return };
+    }
+
+    /// For a resource that is created or updated.
+    pub fn record_write(&mut self, stack: &DesiredStack, new: &Arc<Resource>, chains: &[Chain]) {
+        let write = |value| Write::new(stack, new, value, chains);
         if let Some(name) = ssm_name(new) {
-            self.ssm.insert(ssm_key(env, name), write(new, new.properties.get("Value")));
+            self.ssm.insert(ssm_key(&stack.env, name), write(new.properties.get("Value").clone()));
         } else if resources::is_custom(&new.resource_type) {
-            self.ssm.extend(put_parameter_call(env, new).map(|(key, it)| (key, write(new, &it))));
-            self.handlers.push((stack_id.to_owned(), new.clone()));
+            self.ssm.extend(put_parameter_call(&stack.env, new).map(|(key, it)| (key, write(it))));
+            self.handlers.push((stack.id.clone(), new.clone()));
         }
     }
 
@@ -95,7 +120,7 @@ impl UpstreamChanges {
             (SharedValue::Ssm(env.clone(), name.clone()), !write.value.is_absent())
         });
         let outputs = self.outputs.iter().flat_map(|((env, stack), outputs)| {
-            outputs.iter().filter(|(_, output)| output.moves).map(|(name, output)| {
+            outputs.iter().filter(|(_, output)| output.changes).map(|(name, output)| {
                 let (env, stack, name) = (env.clone(), stack.clone(), name.clone());
                 (SharedValue::Output { env, stack, name }, !output.after.is_absent())
             })

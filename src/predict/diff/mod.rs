@@ -1,6 +1,6 @@
 //! What differs between the two sides of a stack, a resource or a value.
 
-pub mod record;
-pub mod resource;
-pub mod settings;
+pub(super) mod record;
+pub(super) mod resource;
+pub(super) mod settings;
 pub mod values;

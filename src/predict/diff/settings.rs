@@ -70,11 +70,11 @@ pub fn of_template(old: &Template, new: &Template, secrets: &Marker) -> Vec<Sett
 }
 
 /// Records the settings that a saved plan holds to.
-pub fn record(basis: &mut Inputs, desired: &DesiredStack, secrets: &Marker) {
+pub fn record(inputs: &mut Inputs, desired: &DesiredStack, secrets: &Marker) {
     let tags = Value::map(
         desired.tags.iter().map(|(key, value)| (key.clone(), Value::text(value.as_str()))),
     );
-    basis.record("tags".to_owned(), &secrets.mark(&desired.id, tags), None);
+    inputs.record("tags".to_owned(), &secrets.mark(&desired.id, tags), None);
     let list = |arns: &Option<Vec<String>>| {
         arns.as_ref().map_or(AS_DEPLOYED.to_owned(), |arns| listed(arns).unwrap_or_default())
     };
@@ -83,8 +83,8 @@ pub fn record(basis: &mut Inputs, desired: &DesiredStack, secrets: &Marker) {
         ("notification ARNs", list(&desired.notification_arns)),
         ("rollback triggers", list(&desired.rollback_triggers)),
     ];
-    basis.desired.insert("template".into(), Input::Template(desired.template.digest().into()));
-    basis.desired.extend(settings.map(|(name, value)| (name.to_owned(), Input::Setting(value))));
+    inputs.desired.insert("template".into(), Input::Template(desired.template.digest().into()));
+    inputs.desired.extend(settings.map(|(name, value)| (name.to_owned(), Input::Setting(value))));
 }
 
 fn listed(arns: &[String]) -> Option<String> {

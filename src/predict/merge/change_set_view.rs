@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use crate::model::change_set::{ChangeSet, Detail, Outcome, ResourceChange};
-use crate::model::plan::{Action, Impact, PolicyAction};
+use crate::model::change_set::ChangeSource::{DirectModification, ParameterReference};
+use crate::model::change_set::{
+    ChangeAction, ChangeSet, Detail, Evaluation, Outcome, Recreation, ResourceChange,
+};
+use crate::model::plan::Impact;
 use crate::model::state::DeployedParameter;
 use crate::predict::inputs::parameters::HIDDEN;
-use crate::predict::resolve::nested::unsigned;
 use crate::template::placeholders::REFERENCE_START;
 use crate::template::{Template, calls};
 use crate::value::Value;
@@ -17,11 +19,10 @@ use crate::value::compare::{Comparison, compare};
 
 /// What a nested change set has in place of a value from its parent's other resources.
 const PLACEHOLDER: &str = "{{IntrinsicFunction:";
-pub const UNLISTED: &str = "NoModification";
 const UNRESOLVED: [&str; 2] = ["{{changeSet:KNOWN_AFTER_APPLY}}", PLACEHOLDER];
 const UNREADABLE: [&str; 3] = ["(Truncated-Signature):", HIDDEN, REFERENCE_START];
 
-/// A change set that CloudFormation finished. With no change set inside, it says "nothing changes".
+/// A change set that CloudFormation finished. The default one says that nothing changes.
 #[derive(Default)]
 pub struct ChangeSetView<'a> {
     change_set: Option<&'a ChangeSet>,
@@ -29,15 +30,49 @@ pub struct ChangeSetView<'a> {
     /// Some parameter was a placeholder, so any of its conclusions may be false.
     pub has_placeholders: bool,
     /// The whole deploy is empty and nothing upstream moves, so CloudFormation will do nothing.
-    pub is_final: bool,
+    is_final: bool,
 }
 
-/// A change set's word on one property or attribute.
+/// A top-level property of a resource, or an attribute such as `DeletionPolicy`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Field<'a> {
+    Property(&'a str),
+    Attribute(&'a str),
+}
+
+impl<'a> Field<'a> {
+    pub fn name(self) -> &'a str {
+        let (Self::Property(name) | Self::Attribute(name)) = self;
+        name
+    }
+
+    pub fn inside<'j>(self, declaration: &'j Json) -> &'j Json {
+        match self {
+            Self::Property(name) => &declaration["Properties"][name],
+            Self::Attribute(name) => &declaration[name],
+        }
+    }
+}
+
+/// What follows from a change set's not listing a field.
+#[derive(Clone, Copy, Default)]
+pub enum Silence {
+    /// There is no change set, it does list the field, or a placeholder may have hidden a change.
+    #[default]
+    ProvesNothing,
+    /// The field stays, unless it depends on something that a change set does not see.
+    Trusted,
+    /// CloudFormation will do nothing at all.
+    Final,
+}
+
+/// What a change set says of one field.
 #[derive(Default)]
 pub struct ReportedChange<'a> {
     pub details: Vec<&'a Detail>,
     pub before: Option<Value>,
     pub after: Option<Value>,
+    pub silence: Silence,
     is_unresolved: bool,
     /// It reports an edit or a new parameter value, not the mere chance of one.
     is_definite: bool,
@@ -59,10 +94,11 @@ impl<'a> ChangeSetView<'a> {
         self.entries.get(logical_id).copied()
     }
 
-    /// Its word on whether a resource comes, stays or goes, unless it cannot be trusted with that.
-    pub fn action(&self, logical_id: &str) -> Option<&'a str> {
-        let listed = self.entry(logical_id).map_or(UNLISTED, |entry| entry.action.as_str());
-        (!self.has_placeholders && listed != "Dynamic").then_some(listed)
+    /// Whether a resource is added, kept or removed. `None` where the change set cannot be trusted
+    /// with that: a condition on a placeholder can come out either way.
+    pub fn action(&self, logical_id: &str) -> Option<ChangeAction> {
+        let listed = self.entry(logical_id).map_or(ChangeAction::NoModification, |it| it.action);
+        (!self.has_placeholders && listed != ChangeAction::Dynamic).then_some(listed)
     }
 
     pub fn entries(&self) -> &'a [ResourceChange] {
@@ -92,8 +128,9 @@ impl<'a> ChangeSetView<'a> {
         self.change_set?.processed_template.clone()
     }
 
-    /// A placeholder leaves no trace in the branch or item that it picks, or once it is encoded.
-    pub fn distorts(&self, expression: &Json) -> bool {
+    /// Whether a value may be wrong without showing a placeholder. `Fn::If` on a placeholder, for
+    /// example, gives one of its branches as if that were known.
+    fn distorts(&self, expression: &Json) -> bool {
         let hides_it = |function: &&str| !calls(expression, function).is_empty();
         self.has_placeholders
             && ["Fn::If", "Fn::FindInMap", "Fn::Select", "Fn::Base64"].iter().any(hides_it)
@@ -103,22 +140,21 @@ impl<'a> ChangeSetView<'a> {
     pub fn reported(
         &self,
         logical_id: &str,
-        field: &str,
-        is_property: bool,
+        field: Field,
         expression: &Json,
     ) -> ReportedChange<'a> {
-        let Some(entry) = self.entry(logical_id) else { return ReportedChange::default() };
-        let details: Vec<_> = entry
-            .details
-            .iter()
-            .filter(|detail| field_of(detail) == Some((field, is_property)))
-            .collect();
-        let pick = |context: &'a Option<Json>| {
-            context.as_ref().map(|context| {
-                if is_property { &context["Properties"][field] } else { &context[field] }
-            })
+        let entry = self.entry(logical_id);
+        let details = entry.iter().flat_map(|entry| &entry.details);
+        let details: Vec<_> = details.filter(|detail| field_of(detail) == Some(field)).collect();
+        let is_distorted = self.distorts(expression);
+        let silence = match self.is_final {
+            _ if is_distorted || !details.is_empty() => Silence::ProvesNothing,
+            true => Silence::Final,
+            false => Silence::Trusted,
         };
-        let (before, after) = (pick(&entry.before), pick(&entry.after));
+        let Some(entry) = entry else { return ReportedChange { silence, ..Default::default() } };
+        let [before, after] =
+            [&entry.before, &entry.after].map(|it| it.as_ref().map(|it| field.inside(it)));
         let readable = |json: Option<&Json>| {
             json.filter(|json| !holds(json, &UNRESOLVED) && !holds(json, &UNREADABLE))
                 .map(|json| unsigned(Value::literal(json)))
@@ -128,30 +164,27 @@ impl<'a> ChangeSetView<'a> {
             .iter()
             .any(|function| !calls(expression, function).is_empty());
         let is_direct = |detail: &&Detail| {
-            detail.evaluation.as_deref() != Some("Dynamic")
-                && matches!(
-                    detail.source.as_deref(),
-                    None | Some("DirectModification" | "ParameterReference")
-                )
+            detail.evaluation != Some(Evaluation::Dynamic)
+                && matches!(detail.source, None | Some(DirectModification | ParameterReference))
         };
-        let has_source =
-            |source| details.iter().any(|detail| detail.source.as_deref() == Some(source));
+        let has_source = |source| details.iter().any(|detail| detail.source == Some(source));
         ReportedChange {
-            is_edited: has_source("DirectModification") && !has_source("ParameterReference"),
+            is_edited: has_source(DirectModification) && !has_source(ParameterReference),
             is_definite: !self.has_placeholders
                 && !reads_elsewhere
                 && details.iter().any(is_direct),
             is_unresolved: after.is_some_and(|after| holds(after, &UNRESOLVED)),
             before: readable(before),
-            after: readable(after).filter(|_| !self.distorts(expression)),
+            after: readable(after).filter(|_| !is_distorted),
+            silence,
             details,
         }
     }
 }
 
 impl ReportedChange<'_> {
-    pub fn is_silent(&self) -> bool {
-        self.details.is_empty()
+    pub fn is_listed(&self) -> bool {
+        !self.details.is_empty()
     }
 
     /// Whether the change set knows that the field changes, given what the evaluator found.
@@ -159,7 +192,7 @@ impl ReportedChange<'_> {
         if evaluated == Comparison::EqualUnlessNonAscii && self.is_edited {
             return true;
         }
-        !self.is_silent()
+        self.is_listed()
             && match self.before.as_ref().zip(self.after.as_ref()) {
                 Some((before, after)) if compare(before, after) == Comparison::Different => true,
                 Some(_) => self.is_definite && evaluated != Comparison::Equal,
@@ -172,59 +205,35 @@ impl ReportedChange<'_> {
 
     /// The worst of the details: for one property, AWS may give several.
     pub fn impact(&self) -> Impact {
-        let impact = |detail: &&Detail| match detail.requires_recreation.as_deref() {
-            Some("Always") => Impact::Replaces,
-            Some("Conditionally") => Impact::MayReplace,
+        let impact = |detail: &&Detail| match detail.requires_recreation {
+            Some(Recreation::Always) => Impact::Replaces,
+            Some(Recreation::Conditionally) => Impact::MayReplace,
             _ => Impact::InPlace,
         };
         self.details.iter().map(impact).max().unwrap_or_default()
     }
 }
 
-/// The property (`true`) or resource attribute that a detail is about.
-pub fn field_of(detail: &Detail) -> Option<(&str, bool)> {
+pub fn field_of(detail: &Detail) -> Option<Field<'_>> {
     match detail.attribute.as_str() {
-        "Properties" => Some((detail.name.as_deref()?, true)),
-        "Tags" => Some(("Tags", true)),
-        attribute => Some((attribute, false)),
+        "Properties" => detail.name.as_deref().map(Field::Property),
+        "Tags" => Some(Field::Property("Tags")),
+        attribute => Some(Field::Attribute(attribute)),
     }
 }
 
-impl ResourceChange {
-    /// `Replacement` is noise on anything but a modification.
-    pub fn impact(&self) -> Impact {
-        match self
-            .replacement
-            .as_deref()
-            .filter(|_| !matches!(&*self.action, "Add" | "Import" | "Remove"))
-        {
-            Some("True") => Impact::Replaces,
-            Some("Conditional") => Impact::MayReplace,
-            _ => Impact::InPlace,
-        }
-    }
-
-    /// The action, and whether it is certain.
-    pub fn verdict(&self) -> (Action, bool) {
-        match (self.action.as_str(), self.impact()) {
-            ("Add", _) => (Action::Create, true),
-            ("Import", _) => (Action::Import, true),
-            ("Remove", _) => (Action::Delete, true),
-            (_, Impact::Replaces) => (Action::Replace, true),
-            // `Dynamic` is an action that CloudFormation cannot tell yet.
-            (_, Impact::MayReplace) | ("Dynamic", _) => (Action::Replace, false),
-            (_, Impact::InPlace) => (Action::Update, true),
-        }
-    }
-
-    pub fn fate(&self) -> Option<PolicyAction> {
-        match self.policy_action.as_deref()?.trim_start_matches("ReplaceAnd") {
-            "Delete" => Some(PolicyAction::Deleted),
-            "Snapshot" => Some(PolicyAction::Snapshotted),
-            "Retain" => Some(PolicyAction::Retained),
-            _ => None,
-        }
-    }
+/// The Serverless Application Repository gives each change set its own signed copy of a template.
+/// The rest of the URL names the application and its version. Takes the URL, or a map that holds it.
+pub fn unsigned(value: Value) -> Value {
+    let cut = |url: &Value| {
+        let text = url
+            .as_text()
+            .filter(|text| text.starts_with("https://awsserverlessrepo-changesets-"))?;
+        let (folder, _) = text.split('?').next()?.rsplit_once('/')?;
+        Some(Value::text(folder).built_from(&[url]))
+    };
+    let inside = || value.with_children(|key, field| cut(field).filter(|_| key == "TemplateURL"));
+    cut(&value).or_else(inside).unwrap_or(value)
 }
 
 fn holds(json: &Json, marks: &[&str]) -> bool {

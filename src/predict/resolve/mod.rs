@@ -3,5 +3,6 @@
 pub mod deployed;
 pub mod desired;
 pub mod nested;
-pub mod outputs;
-pub mod scope;
+mod outputs;
+pub mod removed;
+mod scope;

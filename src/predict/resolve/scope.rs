@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::deployed::ResolvedStack;
-use super::nested::unsigned;
 use crate::model::plan::Resource;
-use crate::predict::predictor::{Predictor, Side, StackPath};
+use crate::predict::context::{Side, StackPath};
+use crate::predict::inputs::{InputReader, dynamic_references, external};
+use crate::predict::merge::change_set_view::unsigned;
 use crate::resources::{self, Attribute};
 use crate::secrets::is_listed_key;
 use crate::template::evaluate::{Evaluator, Scope};
 use crate::template::resource_type;
-use crate::value::cause::{Cause, Chain, ResourceEvent, through};
+use crate::value::cause::{Chain, ResourceEvent};
 use crate::value::{Kind, UnknownKind, Value};
 
 /// The types whose `Ref` is another resource's id, or a name that their successor can have too.
@@ -26,25 +26,30 @@ const BORROWS_ITS_ID: &[&str] = &[
 ];
 
 pub struct StackScope<'a> {
-    pub walk: &'a Predictor<'a>,
-    pub place: &'a StackPath,
+    pub inputs: &'a InputReader<'a>,
+    pub path: &'a StackPath,
     pub side: Side,
     pub parameters: HashMap<String, Value>,
     pub entries: HashMap<String, ResolvedResource>,
     /// Attributes whose real value a deployed output gives away, by logical id and name.
     pub revealed: &'a HashMap<(String, String), String>,
-    pub deployed: Option<&'a ResolvedStack>,
+    /// On the new side, the deployed values of the conditions.
+    pub old_conditions: Option<&'a HashMap<String, Value>>,
 }
 
 pub struct ResolvedResource {
     pub resource: Arc<Resource>,
-    /// `None` while it stays as deployed.
-    pub movement: Option<Movement>,
+    /// Oldest first. Empty while it stays as deployed.
+    pub changes: Vec<StepChange>,
     /// A nested stack's outputs, if its template is known.
     pub outputs: Option<BTreeMap<String, Value>>,
 }
 
-pub struct Movement {
+/// What one step does to a resource.
+#[derive(Clone)]
+pub struct StepChange {
+    /// How many earlier steps of the run are on the same stack.
+    pub step: usize,
     pub event: ResourceEvent,
     /// The top-level properties that change.
     pub properties: Vec<String>,
@@ -52,25 +57,12 @@ pub struct Movement {
     pub chains: Vec<Chain>,
 }
 
-impl Movement {
-    pub fn new(
-        address: &str,
-        event: ResourceEvent,
-        properties: Vec<String>,
-        chains: &[Chain],
-    ) -> Self {
-        Self {
-            event,
-            properties,
-            chains: through(&Cause::Resource { address: address.to_owned(), event }, chains),
-        }
-    }
-
+impl StepChange {
     fn changes(&self, property: &str) -> bool {
         self.properties.iter().any(|changed| changed == property)
     }
 
-    fn moves(&self, rule: Attribute) -> bool {
+    fn alters(&self, rule: Attribute) -> bool {
         self.event != ResourceEvent::Updated
             || match rule {
                 Attribute::Identity | Attribute::Stable => false,
@@ -83,24 +75,40 @@ impl Movement {
     }
 }
 
+/// Where the value of a `Ref` or an attribute comes from.
+enum Source<'a> {
+    /// The last step that gives it a new value.
+    Changed(&'a StepChange),
+    Known(&'a str),
+    /// It stays as deployed.
+    Unread,
+}
+
+impl<'a> Source<'a> {
+    fn of(rule: Attribute, changes: &'a [StepChange], known: Option<&'a str>) -> Self {
+        let changed = changes.iter().rfind(|change| change.alters(rule));
+        changed.map(Self::Changed).or(known.map(Self::Known)).unwrap_or(Self::Unread)
+    }
+}
+
 impl StackScope<'_> {
-    /// Evaluates a declaration. Its `reference` is that of the resource as deployed.
+    /// Evaluates a declaration. Its `reference` is left to [`Self::reference_to`].
     pub fn resource(
         &self,
         evaluator: &Evaluator,
         logical_id: &str,
         declaration: &Json,
-        physical_id: Option<&str>,
     ) -> Resource {
-        let address = self.walk.address_of(self.place, logical_id, declaration);
+        let address = self.inputs.ctx.address_of(self.path, logical_id, declaration);
         let value = |expression: &Json| evaluator.value(expression, self);
-        let secrets = self.walk.ctx.secrets;
-        let properties = self.walk.resolve_references(
-            self.place,
-            self.side,
-            &address,
-            unsigned(value(&declaration["Properties"])),
-        );
+        let secrets = self.inputs.ctx.secrets;
+        let properties = dynamic_references::Resolver {
+            inputs: self.inputs,
+            path: self.path,
+            side: self.side,
+            address: &address,
+        }
+        .resolve(unsigned(value(&declaration["Properties"])));
         let metadata = declaration["Metadata"]
             .as_object()
             .into_iter()
@@ -112,7 +120,7 @@ impl StackScope<'_> {
         let mut resource = Resource {
             logical_id: logical_id.to_owned(),
             resource_type: resource_type(declaration).to_owned(),
-            nested_in: self.place.nested_in(),
+            nested_in: self.path.nested_in(),
             properties: mark(properties),
             metadata: if metadata.is_empty() {
                 Value::default()
@@ -128,7 +136,6 @@ impl StackScope<'_> {
         {
             mark_property(&mut resource, "Value", |value| Some(secrets.hide(value.clone())));
         }
-        resource.reference = self.reference_to(&resource, None, physical_id);
         resource
     }
 
@@ -136,7 +143,7 @@ impl StackScope<'_> {
     pub fn reference_to(
         &self,
         resource: &Resource,
-        movement: Option<&Movement>,
+        changes: &[StepChange],
         physical_id: Option<&str>,
     ) -> Value {
         let rule = match resource.resource_type.strip_prefix("AWS::").unwrap_or_default() {
@@ -165,7 +172,7 @@ impl StackScope<'_> {
             }
             _ => Attribute::Identity,
         };
-        self.identifier(resource, None, rule, movement, physical_id)
+        self.identifier(resource, None, rule, Source::of(rule, changes, physical_id))
     }
 
     /// What `Ref` gives (no `attribute`) or `Fn::GetAtt`, unless it mirrors a property.
@@ -174,8 +181,7 @@ impl StackScope<'_> {
         resource: &Resource,
         attribute: Option<&str>,
         rule: Attribute,
-        movement: Option<&Movement>,
-        known: Option<&str>,
+        source: Source,
     ) -> Value {
         let name = resources::name_property(&resource.resource_type);
         let custom_name = name.map_or(Value::absent(), |name| resource.properties.get(name));
@@ -183,11 +189,11 @@ impl StackScope<'_> {
             || (name.is_some_and(|name| rule == Attribute::Mirrors(name))
                 && !custom_name.may_be_absent());
         let suffix = attribute.map(|name| format!(".{name}")).unwrap_or_default();
-        let key = format!("{}/{}", self.place.key, resource.logical_id);
+        let key = format!("{}/{}", self.path.key, resource.logical_id);
         let label = format!("{}{suffix}", self.short_address(resource));
-        let value = match (movement.filter(|movement| movement.moves(rule)), known) {
-            (None, Some(known)) => Value::text(known),
-            (None, None) => {
+        let value = match source {
+            Source::Known(known) => Value::text(known),
+            Source::Unread => {
                 let existing = || UnknownKind::Existing {
                     resource: key.as_str().into(),
                     custom_name: custom_name.as_text().map(Into::into),
@@ -198,22 +204,22 @@ impl StackScope<'_> {
                     if identifies { existing() } else { UnknownKind::Opaque },
                 )
             }
-            (Some(movement), _) => {
+            Source::Changed(change) => {
                 let is_new =
-                    matches!(movement.event, ResourceEvent::Created | ResourceEvent::Replaced);
+                    matches!(change.event, ResourceEvent::Created | ResourceEvent::Replaced);
                 let new =
                     || UnknownKind::New { custom_name: custom_name.as_text().map(Into::into) };
-                let nature = if identifies && is_new { new() } else { UnknownKind::Opaque };
-                Value::unknown(format!("{key}{suffix} after"), label, nature)
-                    .because(&movement.chains)
+                let kind = if identifies && is_new { new() } else { UnknownKind::Opaque };
+                Value::unknown(format!("{key}{suffix} after {}", change.step), label, kind)
+                    .because(&change.chains)
             }
         };
-        let secrets = self.walk.ctx.secrets;
+        let secrets = self.inputs.ctx.secrets;
         let is_named_secret = attribute
             .is_some_and(|name| !is_listed_key(name) && secrets.hides(&resource.address, name));
         match value.as_text() {
             // An unknown shows only its label, and a diff of labels helps more than a mask.
-            None => value,
+            None => value.standing_for(&resource.address, attribute),
             Some(_) if is_named_secret => secrets.hide(value),
             Some(_) if custom_name.sensitive => value.marked_sensitive(),
             Some(id) => {
@@ -228,7 +234,7 @@ impl StackScope<'_> {
     fn short_address<'r>(&self, resource: &'r Resource) -> &'r str {
         let relative = resource
             .address
-            .strip_prefix(&self.walk.desired.id)
+            .strip_prefix(&self.inputs.ctx.desired.id)
             .and_then(|rest| rest.strip_prefix('/'));
         relative.unwrap_or(&resource.address)
     }
@@ -236,24 +242,25 @@ impl StackScope<'_> {
     fn is_named_like_a_secret(&self, resource: &Resource) -> bool {
         let construct = resource.address.rsplit('/').next().unwrap_or_default();
         let name = resource.properties.get("Name").as_text();
-        name.into_iter().chain([construct]).any(|name| self.walk.ctx.secrets.is_secret_name(name))
+        name.into_iter().chain([construct]).any(|name| self.inputs.ctx.secrets.is_secret_name(name))
     }
 
     fn pseudo_parameter(&self, name: &str) -> Option<Value> {
-        let env = self.walk.env();
-        let stack = self.place.stack.as_deref();
-        let is_root = self.place.depth == 0;
+        let env = self.inputs.ctx.env();
+        let stack = self.path.stack.as_deref();
+        let is_root = self.path.depth == 0;
         let known = match name {
             "AWS::AccountId" => Some(env.account.as_str()),
             "AWS::Region" => Some(env.region.as_str()),
             "AWS::Partition" => Some(env.partition.as_str()),
             "AWS::URLSuffix" => url_suffix(&env.partition),
-            "AWS::StackName" if is_root => Some(self.walk.desired.name.as_str()),
+            "AWS::StackName" if is_root => Some(self.inputs.ctx.desired.name.as_str()),
             "AWS::StackName" => stack.map(|stack| stack.name.as_str()),
             "AWS::StackId" => stack.map(|stack| stack.arn.as_str()),
             "AWS::NotificationARNs" => {
                 let desired = self
-                    .walk
+                    .inputs
+                    .ctx
                     .desired
                     .notification_arns
                     .as_ref()
@@ -264,7 +271,7 @@ impl StackScope<'_> {
             }
             _ => return None,
         };
-        let owner = if name.starts_with("AWS::Stack") { self.place.key.as_str() } else { "" };
+        let owner = if name.starts_with("AWS::Stack") { self.path.key.as_str() } else { "" };
         let unknown = || Value::unknown(format!("{owner} {name}"), name, UnknownKind::Opaque);
         Some(known.filter(|text| !text.is_empty()).map_or_else(unknown, Value::text))
     }
@@ -277,7 +284,7 @@ impl Scope for StackScope<'_> {
     }
 
     fn attribute(&self, logical_id: &str, name: &str) -> Option<Value> {
-        let ResolvedResource { resource, movement, outputs } = self.entries.get(logical_id)?;
+        let ResolvedResource { resource, changes, outputs } = self.entries.get(logical_id)?;
         if let Some(outputs) = outputs {
             return outputs.get(name.strip_prefix("Outputs.")?).cloned();
         }
@@ -290,8 +297,8 @@ impl Scope for StackScope<'_> {
         if let Attribute::Mirrors(property) = rule {
             let mirrored = resource.properties.get(property);
             if !matches!(mirrored.kind, Kind::Absent | Kind::Map(_)) && !mirrored.may_be_absent() {
-                let changed = movement.as_ref().filter(|movement| movement.moves(rule));
-                let causes = changed.map(|movement| movement.chains.clone()).unwrap_or_default();
+                let changed = changes.iter().rfind(|change| change.alters(rule));
+                let causes = changed.map(|change| change.chains.clone()).unwrap_or_default();
                 return Some(Value { causes, ..mirrored.clone() });
             }
         }
@@ -300,28 +307,26 @@ impl Scope for StackScope<'_> {
             resource,
             Some(name),
             rule,
-            movement.as_ref(),
-            known.map(String::as_str),
+            Source::of(rule, changes, known.map(String::as_str)),
         ))
     }
 
     fn import(&self, name: &Value) -> Value {
-        self.walk.import(self.side, name)
+        external::import(self.inputs, self.side, name)
     }
 
     fn stack_output(&self, source: &Value) -> Value {
-        self.walk.stack_output(self.place, self.side, source)
+        external::stack_output(self.inputs, self.path, self.side, source)
     }
 
     fn mapped(&self, keys: [&str; 3], entry: Value) -> Value {
-        let secrets = self.walk.ctx.secrets;
-        let is_secret =
-            keys.iter().any(|key| secrets.hides_value(&self.place.address, key, &entry));
+        let secrets = self.inputs.ctx.secrets;
+        let is_secret = keys.iter().any(|key| secrets.hides_value(&self.path.address, key, &entry));
         if is_secret { secrets.hide(entry) } else { entry }
     }
 
     fn earlier_condition(&self, name: &str) -> Option<&Value> {
-        self.deployed?.conditions.get(name)
+        self.old_conditions?.get(name)
     }
 }
 

@@ -72,5 +72,6 @@ impl<'a> Attachments<'a> {
 
 fn is_group_id(value: &Value, group: &Resource) -> bool {
     matches!(&value.kind, Kind::Unknown(unknown)
-        if unknown.label.strip_suffix(".GroupId").is_some_and(|owner| group.goes_by(owner)))
+        if unknown.refers_to(&group.address)
+            && unknown.stands_for.as_ref().is_some_and(|it| it.attribute.as_deref() == Some("GroupId")))
 }

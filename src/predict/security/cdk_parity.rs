@@ -10,7 +10,7 @@ use super::equivalence::GrantEquivalence;
 use super::grants::{self, Grant};
 use super::{difference, rows};
 use crate::model::plan::{Resource, SecurityChange, SecurityRule, StackPlan};
-use crate::predict::predictor::address;
+use crate::predict::context::address;
 use crate::resources;
 use crate::template::{Template, as_call, resource_type};
 use crate::value::compare::as_get_template_returns;

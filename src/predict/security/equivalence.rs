@@ -40,7 +40,7 @@ impl<'a> GrantEquivalence<'a> {
     }
 
     /// A grant may move between the resources of one template, as when cdk splits a long policy.
-    pub fn is_one_holder(&self, old: &Grant, new: &Grant) -> bool {
+    pub fn has_one_attachment(&self, old: &Grant, new: &Grant) -> bool {
         old.kind == new.kind
             && old.resource.nested_in == new.resource.nested_in
             && self.holds(&old.attachment.key, &new.attachment.key)
@@ -84,8 +84,10 @@ impl<'a> GrantEquivalence<'a> {
             .collect();
         let spell = |piece: &Piece| match piece {
             Piece::Text(text) => text.to_string(),
-            Piece::Unknown(unknown) if successors.iter().any(|new| new.label == unknown.label) => {
-                format!("\0{}\0", unknown.label)
+            Piece::Unknown(unknown)
+                if successors.iter().any(|new| new.stands_for == unknown.stands_for) =>
+            {
+                format!("\0{:?}\0", unknown.stands_for)
             }
             Piece::Unknown(unknown) => format!("\0\0{}\0", unknown.identity),
         };
@@ -96,10 +98,8 @@ impl<'a> GrantEquivalence<'a> {
     }
 
     fn is_successor(&self, unknown: &Unknown) -> bool {
-        let owners = unknown.label.match_indices('.').map(|(dot, _)| &unknown.label[..dot]);
-        let mut owners = owners.chain([&*unknown.label]);
-        !matches!(unknown.nature, UnknownKind::Existing { .. })
-            && owners.any(|owner| self.replaced.iter().any(|(_, after)| after.goes_by(owner)))
+        !matches!(unknown.kind, UnknownKind::Existing { .. })
+            && self.replaced.iter().any(|(_, after)| unknown.refers_to(&after.address))
     }
 
     /// The old physical id for a successor's `Ref`; any other piece as it is.

@@ -55,7 +55,7 @@ fn difference<'g, 'a>(
     equivalence: &GrantEquivalence,
 ) -> (Vec<&'g Grant<'a>>, Vec<&'g Grant<'a>>) {
     let same = |old: &Grant, new: &Grant| {
-        equivalence.is_one_holder(old, new) && equivalence.holds(&old.body, &new.body)
+        equivalence.has_one_attachment(old, new) && equivalence.holds(&old.body, &new.body)
     };
     // A policy that loses its last identity becomes its own holder, which grants nothing new.
     let detached = |old: &Grant, new: &Grant| {

@@ -25,7 +25,7 @@ impl<'a> NotBroadening<'a> {
     }
 
     fn of_addition(&self, new: &Grant) -> Option<&'static str> {
-        let before = self.old.iter().filter(|old| self.equivalence.is_one_holder(old, new));
+        let before = self.old.iter().filter(|old| self.equivalence.has_one_attachment(old, new));
         let before: Vec<_> = before.map(|old| &old.body).collect();
         if before.iter().any(|old| self.equivalence.holds(old, &new.body)) {
             return Some("it only follows a new version");
@@ -48,7 +48,7 @@ impl<'a> NotBroadening<'a> {
         if self.is_deleted(&old.attachment) {
             return Some("what it applied to is deleted");
         }
-        let after = self.new.iter().filter(|new| self.equivalence.is_one_holder(old, new));
+        let after = self.new.iter().filter(|new| self.equivalence.has_one_attachment(old, new));
         let after: Vec<_> = after.map(|new| &new.body).collect();
         let same = |old: &_, new: &_| self.equivalence.holds(old, new);
         (has_effect(&old.body, "Deny") && statement_is_within(&old.body, &after, &same))

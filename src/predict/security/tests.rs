@@ -146,8 +146,12 @@ fn a_boundary_widens_by_leaving_a_role_that_stays() {
 
 #[test]
 fn a_grant_follows_a_replaced_resource_but_not_to_another() {
-    let new =
-        |id: &str| Value::unknown(format!("new {id}"), id, UnknownKind::New { custom_name: None });
+    let new = |id: &str| {
+        let (name, attribute) =
+            id.split_once('.').map_or((id, None), |(name, it)| (name, Some(it)));
+        Value::unknown(format!("new {id}"), id, UnknownKind::New { custom_name: None })
+            .standing_for(&format!("App/{name}"), attribute)
+    };
     let task = resource("Task", "AWS::ECS::TaskDefinition", Value::default());
     let successor = Arc::new(Resource { reference: new("Task"), ..Resource::clone(&task) });
     let granted = |before: &Value, after: &Value| {
@@ -156,7 +160,8 @@ fn a_grant_follows_a_replaced_resource_but_not_to_another() {
         directions(&rows([Change { action: Action::Replace, ..task }, policy]))
     };
     let existing = UnknownKind::Existing { resource: "Task".into(), custom_name: None };
-    let old_arn = Value::unknown("old arn", "Task.Arn", existing);
+    let old_arn =
+        Value::unknown("old arn", "Task.Arn", existing).standing_for("App/Task", Some("Arn"));
     assert_eq!(granted(&task.reference, &new("Task")), []);
     assert_eq!(granted(&old_arn, &new("Task.Arn")), []);
     assert_eq!(granted(&task.reference, &new("Other")), [(true, true), (false, false)]);

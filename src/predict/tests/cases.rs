@@ -89,7 +89,7 @@ fn an_edit_inside_json_text_shows_even_if_the_change_set_drops_it() {
             json!({"It": resource("StepFunctions::StateMachine", json!({"DefinitionString": definition}))}),
         )
     };
-    let plan = witnessed(&mut world(template(1), template(2)), ready([]));
+    let plan = with_change_set(&mut world(template(1), template(2)), ready([]));
     assert_eq!(plan.changes[0].properties[0].path, "DefinitionString.States.Wait.Seconds");
 }
 
@@ -126,7 +126,7 @@ fn a_replacement_over_a_value_that_is_not_known_is_not_certain() {
     let alarm = modify("Nat", "True")
         .detail("SubnetId", "Always", "ResourceAttribute", "Static")
         .values("subnet-1", AFTER_APPLY);
-    let plan = witnessed(&mut world(template(1), template(2)), ready([alarm]));
+    let plan = with_change_set(&mut world(template(1), template(2)), ready([alarm]));
     assert_eq!(changes(&plan), ["replace? Nat", "update Maker"]);
     let property = &change(&plan, "Nat").properties[0];
     assert!(property.known_after_deploy && property.impact == Impact::MayReplace);
@@ -136,7 +136,7 @@ fn a_replacement_over_a_value_that_is_not_known_is_not_certain() {
 fn a_new_storage_type_is_an_update_by_a_documented_rule() {
     let template = |kind| stack(json!({"Db": database(json!({"StorageType": kind}))}));
     let alarm = modify("Db", "Conditional").edited("StorageType", "Conditionally");
-    let plan = witnessed(&mut world(template("gp2"), template("gp3")), ready([alarm]));
+    let plan = with_change_set(&mut world(template("gp2"), template("gp3")), ready([alarm]));
     assert_eq!(changes(&plan), ["update Db"]);
     assert_eq!(plan.changes[0].notes.len(), 1);
 }
@@ -147,10 +147,10 @@ fn text_that_came_back_as_question_marks_is_no_change_and_no_proof() {
     let plan = world.last();
     assert_eq!((plan.action, changes(&plan)), (StackAction::Update, vec![]));
     assert!(plan.notes[0].contains("non-ASCII"));
-    assert_eq!(witnessed(&mut world, empty()).action, StackAction::Unchanged);
+    assert_eq!(with_change_set(&mut world, empty()).action, StackAction::Unchanged);
     let edited = || modify("It", "False").edited("DisplayName", "Never").values("caf?", "caf?");
     for change_set in [ready([edited()]), misled([edited()])] {
-        let plan = witnessed(&mut world, change_set);
+        let plan = with_change_set(&mut world, change_set);
         assert_eq!(changes(&plan), ["update It"]);
         assert_eq!(causes(&plan.changes[0]), ["code"]);
     }

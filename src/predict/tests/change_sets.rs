@@ -90,7 +90,7 @@ impl ResourceChange {
 }
 
 /// The plan of the stack last selected, given its change set.
-pub fn witnessed(world: &mut World, change_set: ChangeSet) -> StackPlan {
+pub fn with_change_set(world: &mut World, change_set: ChangeSet) -> StackPlan {
     world.last_step().change_set = Some(change_set);
     world.last()
 }

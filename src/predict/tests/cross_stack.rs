@@ -47,7 +47,7 @@ fn an_export_or_output_that_moves_in_this_run_changes_its_consumer() {
         assert_eq!(world.last().action, StackAction::Unchanged);
         world.put_ssm("/in", Some("b"));
         // The consumer's change set is made before the producer deploys.
-        let plan = witnessed(&mut world, empty());
+        let plan = with_change_set(&mut world, empty());
         assert_eq!(
             (plan.action, changes(&plan)),
             (StackAction::Update, vec!["replace Queue".into()])
@@ -57,7 +57,7 @@ fn an_export_or_output_that_moves_in_this_run_changes_its_consumer() {
 }
 
 #[test]
-fn an_export_in_use_or_a_missing_one_is_an_obstacle() {
+fn an_export_in_use_or_a_missing_one_is_a_diagnostic() {
     let mut world = consumer(json!({"Fn::ImportValue": "shared"}), true);
     world.put_ssm("/in", Some("b"));
     world.snapshot.importers.insert((env(), "shared".into()), Ok(vec!["Orders".into()]));
@@ -79,7 +79,7 @@ fn a_producer_deployed_on_its_own_leaves_the_last_read_value_unknown() {
     for change_set in
         [ready([]), ready([alarm()]), ready([alarm().values(AFTER_APPLY, AFTER_APPLY)])]
     {
-        let plan = witnessed(&mut world, change_set);
+        let plan = with_change_set(&mut world, change_set);
         assert_eq!(changes(&plan), ["replace? Queue"]);
         assert_eq!(causes(&plan.changes[0]), ["stack Base Out"]);
     }
@@ -90,7 +90,7 @@ fn a_before_value_or_a_physical_id_tells_what_was_last_read() {
     for (now, expected) in [("a", &NOTHING[..]), ("b", &["replace Queue"])] {
         let alarm = modify("Queue", "True").edited("QueueName", "Always").values("a", AFTER_APPLY);
         assert_eq!(
-            changes(&witnessed(&mut base_was_deployed_since(now), ready([alarm]))),
+            changes(&with_change_set(&mut base_was_deployed_since(now), ready([alarm]))),
             expected
         );
         let mut world = base_was_deployed_since(now);
@@ -115,7 +115,7 @@ fn an_ssm_parameter_written_earlier_in_the_run_changes_its_reader() {
     world.deploy("Orders", reader.clone());
     world.want("Base", writer("off"));
     world.want("Orders", reader);
-    let plan = witnessed(&mut world, empty());
+    let plan = with_change_set(&mut world, empty());
     assert_eq!(changes(&plan), ["delete Gone", "replace Queue"]);
     assert_eq!(causes(change(&plan, "Queue")), ["SSM /in < code"]);
     assert!(

@@ -6,7 +6,10 @@ use crate::model::change_set::ResourceChange;
 use crate::model::plan::PolicyAction;
 
 fn one(before: Json, after: Json, entry: ResourceChange) -> StackPlan {
-    witnessed(&mut world(stack(json!({"It": before})), stack(json!({"It": after}))), ready([entry]))
+    with_change_set(
+        &mut world(stack(json!({"It": before})), stack(json!({"It": after}))),
+        ready([entry]),
+    )
 }
 
 /// A NoEcho parameter `In` is given again.
@@ -64,7 +67,10 @@ fn stack_tags_replace_what_takes_tags_only_when_it_is_created() {
         ("False", "Never", "update It"),
     ] {
         let entry = modify("It", replacement).edited("Tags", recreation);
-        assert_eq!(changes(&witnessed(&mut retagged("SQS::Queue"), ready([entry]))), [expected]);
+        assert_eq!(
+            changes(&with_change_set(&mut retagged("SQS::Queue"), ready([entry]))),
+            [expected]
+        );
     }
     assert_eq!(changes(&retagged("SQS::Queue").last()), ["update It"]);
     assert_eq!(changes(&retagged("HealthImaging::Datastore").last()), ["replace? It"]);
@@ -80,7 +86,7 @@ fn a_replacement_is_cleared_without_a_doubt_only_over_placeholders() {
     for (change_set, is_doubted) in
         [(ready(alarm("True")), true), (misled(alarm("True")), false), (ready([]), false)]
     {
-        let plan = witnessed(&mut world, change_set);
+        let plan = with_change_set(&mut world, change_set);
         assert_eq!(changes(&plan), NOTHING);
         assert_eq!(plan.diagnostics.iter().any(Diagnostic::may_hide_loss), is_doubted);
     }
@@ -89,7 +95,7 @@ fn a_replacement_is_cleared_without_a_doubt_only_over_placeholders() {
 #[test]
 fn a_change_that_only_the_evaluator_sees_stands() {
     let mut world = world(stack(json!({"It": queue("a")})), stack(json!({"It": queue("b")})));
-    assert_eq!(changes(&witnessed(&mut world, ready([]))), ["replace It"]);
+    assert_eq!(changes(&with_change_set(&mut world, ready([]))), ["replace It"]);
 }
 
 #[test]
@@ -122,7 +128,7 @@ fn an_update_that_names_no_property_may_move_attributes() {
     );
     let listed =
         [modify("Maker", "False"), modify("It", "Conditional").by_attribute("QueueName", "Always")];
-    let plan = witnessed(&mut world(template.clone(), template), ready(listed));
+    let plan = with_change_set(&mut world(template.clone(), template), ready(listed));
     assert_eq!(changes(&plan), ["replace? It", "update Maker"]);
 }
 
@@ -131,7 +137,9 @@ fn a_replacement_of_what_the_evaluator_takes_for_new_stands() {
     let mut world =
         world(stack(json!({"A": topic("a")})), stack(json!({"A": topic("a"), "It": queue("b")})));
     let entry = ResourceChange { replacement: Some("True".into()), ..entry_for("Modify") };
-    assert!(changes(&witnessed(&mut world, ready([entry]))).contains(&"replace It".to_owned()));
+    assert!(
+        changes(&with_change_set(&mut world, ready([entry]))).contains(&"replace It".to_owned())
+    );
 }
 
 #[test]
@@ -142,7 +150,7 @@ fn an_alarm_over_an_input_that_is_proved_equal_is_cleared_with_a_note() {
         modify("A", "False").edited("DisplayName", "Never"),
         modify("It", "Conditional").by_attribute("QueueName", "Always").values("t", AFTER_APPLY),
     ];
-    let plan = witnessed(&mut world(template("a"), template("b")), ready(listed));
+    let plan = with_change_set(&mut world(template("a"), template("b")), ready(listed));
     assert_eq!(changes(&plan), ["update A"]);
     assert!(plan.notes[0].contains("Orders/It") && plan.notes[0].contains("proved equal"));
 }
@@ -156,7 +164,7 @@ fn silence_does_not_settle_what_is_known_only_after_the_deploy() {
         }))
     };
     let listed = [modify("Maker", "Conditional").edited("Size", "Conditionally")];
-    let plan = witnessed(&mut world(template(1), template(2)), ready(listed));
+    let plan = with_change_set(&mut world(template(1), template(2)), ready(listed));
     assert_eq!(changes(&plan), ["replace? It", "update Maker"]);
 }
 
@@ -164,10 +172,10 @@ fn silence_does_not_settle_what_is_known_only_after_the_deploy() {
 fn a_hidden_value_goes_by_the_change_set() {
     let mut world = given_again(stack(json!({"It": queue(reference("In"))})));
     assert_eq!(changes(&world.last()), ["replace? It"]);
-    assert_eq!(changes(&witnessed(&mut world, ready([]))), NOTHING);
-    assert_eq!(witnessed(&mut world, empty()).action, StackAction::Unchanged);
+    assert_eq!(changes(&with_change_set(&mut world, ready([]))), NOTHING);
+    assert_eq!(with_change_set(&mut world, empty()).action, StackAction::Unchanged);
     let entry = modify("It", "True").by_parameter("QueueName", "Always").values("****", "****");
-    let plan = witnessed(&mut world, ready([entry]));
+    let plan = with_change_set(&mut world, ready([entry]));
     assert_eq!(changes(&plan), ["replace It"]);
     assert_eq!(causes(&plan.changes[0]), ["parameter In"]);
 }
@@ -180,9 +188,12 @@ fn an_unknown_condition_goes_by_the_change_set_unless_that_cannot_tell() {
         with(stack(json!({"It": with(queue("a"), "Condition", "On")})), "Conditions", condition);
     let mut world = world(before, after);
     assert_eq!(changes(&world.last()), ["delete? It"]);
-    assert_eq!(changes(&witnessed(&mut world, ready([]))), NOTHING);
-    assert_eq!(changes(&witnessed(&mut world, ready([entry_for("Remove")]))), ["delete It"]);
-    assert_eq!(changes(&witnessed(&mut world, ready([entry_for("Dynamic")]))), ["delete? It"]);
+    assert_eq!(changes(&with_change_set(&mut world, ready([]))), NOTHING);
+    assert_eq!(changes(&with_change_set(&mut world, ready([entry_for("Remove")]))), ["delete It"]);
+    assert_eq!(
+        changes(&with_change_set(&mut world, ready([entry_for("Dynamic")]))),
+        ["delete? It"]
+    );
 }
 
 #[test]
@@ -190,7 +201,7 @@ fn a_removal_stands_whatever_the_evaluator_makes_of_a_hidden_condition() {
     let mut world =
         given_again(switched(stack(json!({"It": with(queue("a"), "Condition", "On")}))));
     world.physical_id("Orders", "It", "https://queue/a");
-    assert_eq!(changes(&witnessed(&mut world, ready([entry_for("Remove")]))), ["delete It"]);
+    assert_eq!(changes(&with_change_set(&mut world, ready([entry_for("Remove")]))), ["delete It"]);
 }
 
 #[test]
@@ -235,7 +246,7 @@ fn the_change_set_says_what_becomes_of_the_old_resource() {
 #[test]
 fn a_failed_change_set_is_reported_beside_the_prediction() {
     let mut world = world(stack(json!({"It": queue("a")})), stack(json!({"It": queue("b")})));
-    let plan = witnessed(&mut world, failed("no good"));
+    let plan = with_change_set(&mut world, failed("no good"));
     assert_eq!(changes(&plan), ["replace It"]);
     assert!(
         matches!(&plan.diagnostics[..], [Diagnostic::ChangeSetFailed { reason, .. }] if reason == "no good")
@@ -249,7 +260,7 @@ fn no_alarm_is_cleared_while_drift_is_reverted() {
     let mut world = world(template.clone(), template);
     let alarm =
         || ready([modify("It", "True").detail("QueueName", "Always", "NoModification", "Static")]);
-    assert_eq!(changes(&witnessed(&mut world, alarm())), NOTHING);
+    assert_eq!(changes(&with_change_set(&mut world, alarm())), NOTHING);
     world.request.steps[0].stack.reverts_drift = true;
-    assert_eq!(changes(&witnessed(&mut world, alarm())), ["replace It"]);
+    assert_eq!(changes(&with_change_set(&mut world, alarm())), ["replace It"]);
 }

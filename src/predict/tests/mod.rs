@@ -10,6 +10,8 @@ mod merge;
 mod nested;
 mod own_writes;
 mod recorded;
+mod secrecy;
+mod steps;
 mod transforms;
 mod unchanged;
 

@@ -125,12 +125,13 @@ fn a_stack_that_only_the_change_set_has_is_listed_or_unverified() {
     let template = stack(json!({"T": topic("t")}));
     let mut world = world(template.clone(), template);
     let listed = |action| entry(action, "Inner", "CloudFormation::Stack");
-    let plan = witnessed(&mut world, ready([listed("Remove")]));
+    let plan = with_change_set(&mut world, ready([listed("Remove")]));
     assert_eq!(unverified(&plan), ["Orders/Inner: what is deleted with it"]);
-    let plan = witnessed(&mut world, ready([child("Inner", failed("no good"))]));
+    let plan = with_change_set(&mut world, ready([child("Inner", failed("no good"))]));
     assert_eq!(unverified(&plan), ["Orders/Inner: what changes inside it"]);
     let contents = Some(Box::new(ready([entry("Add", "Queue", "SQS::Queue")])));
-    let plan = witnessed(&mut world, ready([ResourceChange { child: contents, ..listed("Add") }]));
+    let plan =
+        with_change_set(&mut world, ready([ResourceChange { child: contents, ..listed("Add") }]));
     assert_eq!(changes(&plan), ["create Inner", "create Inner/Queue"]);
     assert_eq!(unverified(&plan), NOTHING);
 }
@@ -147,7 +148,7 @@ fn a_placeholder_for_an_output_that_stays_is_a_false_alarm() {
     assert_eq!(changes(&world.last()), A_ALONE);
     let alarm =
         modify("Queue", "True").by_parameter("QueueName", "Always").values("on", PLACEHOLDER);
-    let plan = witnessed(&mut world, both_listed(misled([alarm])));
+    let plan = with_change_set(&mut world, both_listed(misled([alarm])));
     assert_eq!(changes(&plan), A_ALONE);
     assert!(plan.notes[0].contains("Orders/B/Queue"));
 }
@@ -162,7 +163,7 @@ fn a_placeholder_that_flips_a_condition_is_a_false_alarm() {
         entry("Remove", "Gone", "SQS::Queue"),
         modify("Renamed", "True").edited("QueueName", "Always").values("a", "b"),
     ];
-    let plan = witnessed(&mut siblings(reader, "new", "on"), both_listed(misled(alarms)));
+    let plan = with_change_set(&mut siblings(reader, "new", "on"), both_listed(misled(alarms)));
     assert_eq!(changes(&plan), A_ALONE);
 }
 
@@ -171,7 +172,7 @@ fn an_alarm_over_an_output_that_is_not_known_stands() {
     let mut world = siblings(named_queue(), "new", json!({"Fn::Novel": 1}));
     let alarm =
         modify("Queue", "True").by_parameter("QueueName", "Always").values("on", PLACEHOLDER);
-    let plan = witnessed(&mut world, both_listed(misled([alarm])));
+    let plan = with_change_set(&mut world, both_listed(misled([alarm])));
     assert_eq!(changes(&plan)[0], "replace? B/Queue");
 }
 
@@ -179,15 +180,19 @@ fn an_alarm_over_an_output_that_is_not_known_stands() {
 fn a_misled_change_set_does_not_prove_that_a_branch_stays() {
     let reader = switched(taking(json!({"Queue": queue(json!({"Fn::If": ["On", "a", "b"]}))})));
     let mut world = siblings(reader, "new", json!({"Fn::Novel": 1}));
-    assert_eq!(changes(&witnessed(&mut world, both_listed(misled([]))))[0], "replace? B/Queue");
+    assert_eq!(
+        changes(&with_change_set(&mut world, both_listed(misled([]))))[0],
+        "replace? B/Queue"
+    );
 }
 
 #[test]
 fn an_unchanged_child_or_one_that_failed_leaves_the_evaluator_to_judge() {
     for in_b in [empty, || failed("Fn::Select cannot select nonexistent value at index 1")] {
-        let plan = witnessed(&mut siblings(named_queue(), "new", "on"), both_listed(in_b()));
+        let plan = with_change_set(&mut siblings(named_queue(), "new", "on"), both_listed(in_b()));
         assert_eq!(changes(&plan), A_ALONE);
-        let plan = witnessed(&mut siblings(named_queue(), "new", "other"), both_listed(in_b()));
+        let plan =
+            with_change_set(&mut siblings(named_queue(), "new", "other"), both_listed(in_b()));
         assert_eq!(changes(&plan)[0], "replace B/Queue");
     }
 }
@@ -201,7 +206,7 @@ fn the_outputs_of_a_stack_without_a_template_may_move_with_its_contents() {
         child("A", ready([entry("Modify", "Topic", "SNS::Topic")])),
         modify("It", "Conditional").by_attribute("QueueName", "Always"),
     ];
-    let plan = witnessed(&mut world(parent.clone(), parent), ready(listed));
+    let plan = with_change_set(&mut world(parent.clone(), parent), ready(listed));
     assert_eq!(changes(&plan), ["replace? It", "update A", "update A/Topic"]);
 }
 

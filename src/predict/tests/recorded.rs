@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::*;
@@ -25,17 +25,11 @@ struct Tally {
 }
 
 #[test]
+#[ignore = "needs CDKX_RECORDINGS, a folder of recorded updates"]
 fn every_recorded_update_is_predicted() {
-    let folder = std::env::var_os("CDKX_RECORDINGS").map_or_else(
-        || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/recorded"),
-        PathBuf::from,
-    );
-    if !folder.is_dir() {
-        return say(&format!(
-            "recorded: there is no folder {}, so nothing was checked; CDKX_RECORDINGS names another",
-            folder.display()
-        ));
-    }
+    let folder =
+        PathBuf::from(std::env::var_os("CDKX_RECORDINGS").expect("CDKX_RECORDINGS is not set"));
+    assert!(folder.is_dir(), "there is no folder {}", folder.display());
     let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let files: BTreeSet<_> =
         files.filter(|file| file.extension().is_some_and(|end| end == "json")).collect();
@@ -56,7 +50,7 @@ fn every_recorded_update_is_predicted() {
                 if let Some(change_set) = change_set {
                     merged.add(
                         &name,
-                        &change_sets::witnessed(&mut world, change_set),
+                        &change_sets::with_change_set(&mut world, change_set),
                         &executed,
                         is_whole,
                     );
@@ -234,17 +228,17 @@ fn change_set_of(recorded: &Json) -> Option<ChangeSet> {
         let detail = |detail: &Json| Detail {
             attribute: text(&detail["Target"]["Attribute"]),
             name: field(&detail["Target"], "Name"),
-            requires_recreation: field(&detail["Target"], "RequiresRecreation"),
-            evaluation: field(detail, "Evaluation"),
-            source: field(detail, "ChangeSource"),
+            requires_recreation: detail["Target"]["RequiresRecreation"].as_str().map(Into::into),
+            evaluation: detail["Evaluation"].as_str().map(Into::into),
+            source: detail["ChangeSource"].as_str().map(Into::into),
             causing_entity: field(detail, "CausingEntity"),
         };
         ResourceChange {
             logical_id: text(&entry["LogicalResourceId"]),
             resource_type: text(&entry["ResourceType"]),
-            action: text(&entry["Action"]),
-            replacement: field(entry, "Replacement"),
-            policy_action: field(entry, "PolicyAction"),
+            action: text(&entry["Action"]).as_str().into(),
+            replacement: entry["Replacement"].as_str().map(Into::into),
+            policy_action: entry["PolicyAction"].as_str().map(Into::into),
             details: items(&entry["Details"]).map(detail).collect(),
             before: context("BeforeContext"),
             after: context("AfterContext"),

@@ -34,7 +34,7 @@ fn a_serverless_table_is_judged_as_what_it_expands_to() {
     assert!(unverified(&world.last()).contains(&UNEXPANDED.to_owned()));
     assert!(world.outcome().unwrap().predictions[0].wants_processed);
     let listed = ready([modify("It", "True").edited("TableName", "Always")]);
-    let plan = witnessed(&mut world, expanded(table("b"), listed));
+    let plan = with_change_set(&mut world, expanded(table("b"), listed));
     assert_eq!((changes(&plan), unverified(&plan)), (vec!["replace It".into()], vec![]));
     assert_eq!(plan.changes[0].resource_type, "AWS::DynamoDB::Table");
 }
@@ -46,12 +46,13 @@ fn a_module_changes_with_no_edit_and_only_a_change_set_proves_otherwise() {
     let mut world = expanding(template.clone(), contents, template);
     let plan = world.last();
     assert_eq!((plan.action, unverified(&plan)), (StackAction::Update, vec![UNEXPANDED.into()]));
-    assert_eq!(witnessed(&mut world, empty()).action, StackAction::Unchanged);
+    assert_eq!(with_change_set(&mut world, empty()).action, StackAction::Unchanged);
     let listed = [
         modify("StoreQueue", "True").edited("QueueName", "Always"),
         entry("Remove", "StoreOld", "SQS::Queue"),
     ];
-    let plan = witnessed(&mut world, expanded(json!({"StoreQueue": queue("b")}), ready(listed)));
+    let plan =
+        with_change_set(&mut world, expanded(json!({"StoreQueue": queue("b")}), ready(listed)));
     assert_eq!(changes(&plan), ["delete StoreOld", "replace StoreQueue"]);
 }
 
@@ -69,7 +70,7 @@ fn a_loop_is_judged_by_the_resources_that_it_makes() {
     assert_eq!(unverified(&world.last()), [UNEXPANDED]);
     let listed = ready([entry("Remove", "Qb", "SQS::Queue")]);
     assert_eq!(
-        changes(&witnessed(&mut world, expanded(json!({"Qa": queue("a")}), listed))),
+        changes(&with_change_set(&mut world, expanded(json!({"Qa": queue("a")}), listed))),
         ["delete Qb"]
     );
 }
@@ -86,7 +87,7 @@ fn a_repository_application_is_a_nested_stack_that_its_change_set_opens() {
     world.deploy_child("Orders", "App", stack(json!({"Queue": queue("a")})));
     let mut plan_with = |inside| {
         let listed = ready([child("App", inside).edited("TemplateURL", "Never")]);
-        witnessed(&mut world, expanded(as_stack("v2"), listed))
+        with_change_set(&mut world, expanded(as_stack("v2"), listed))
     };
     let renamed = ready([modify("Queue", "True").edited("QueueName", "Always")]);
     let plan = plan_with(expanded(json!({"Queue": queue("b")}), renamed));
@@ -111,7 +112,7 @@ fn a_repository_template_goes_by_its_version_and_not_its_signed_copy() {
     for (version, expected) in [(1, &NOTHING[..]), (2, &["update App"])] {
         let (old, new) = (url(1, "first"), url(version, "second"));
         let listed = child("App", empty()).edited("TemplateURL", "Never").values(&old, &new);
-        let plan = witnessed(&mut world(app(&old), app(&new)), ready([listed]));
+        let plan = with_change_set(&mut world(app(&old), app(&new)), ready([listed]));
         assert_eq!(changes(&plan), expected);
         assert!(!format!("{plan:?}").contains("Signature"));
     }

@@ -57,7 +57,7 @@ fn a_producer_that_was_deleted_and_made_again_may_have_moved() {
 }
 
 #[test]
-fn a_stack_that_was_deleted_and_made_again_is_another_basis() {
+fn a_stack_that_was_deleted_and_made_again_is_another_input() {
     let mut world = same();
     let basis = world.last().basis;
     let (old, new) = (fixture::arn("Orders"), fixture::arn("Orders").replace("/1", "/2"));
@@ -123,7 +123,7 @@ fn protection_or_notifications_alone_change_a_stack() {
         (unprotected, Setting::TerminationProtection, "false"),
         (notifying, Setting::NotificationArns, "arn:topic"),
     ] {
-        let plan = change_sets::witnessed(&mut world, change_sets::empty());
+        let plan = change_sets::with_change_set(&mut world, change_sets::empty());
         assert_eq!(plan.action, StackAction::Update);
         assert_eq!(
             (plan.settings[0].setting, plan.settings[0].after.as_deref()),
@@ -151,7 +151,7 @@ fn an_update_that_only_the_change_set_sees_reads_references_again() {
     let mut world = moved(stack(json!({"Queue": queue("{{resolve:ssm:/in}}")})), "a", "b");
     assert_eq!(changes(&world.last()), NOTHING);
     assert_eq!(
-        changes(&change_sets::witnessed(&mut world, change_sets::ready([]))),
+        changes(&change_sets::with_change_set(&mut world, change_sets::ready([]))),
         ["replace Queue"]
     );
 }

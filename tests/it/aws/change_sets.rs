@@ -75,7 +75,7 @@ fn a_nested_change_set_is_made_as_cdk_would_read_whole_and_deleted() {
     let child = |parent: &ChangeSet| parent.changes.iter().find_map(|c| c.child.clone()).unwrap();
     let grandchild = child(&child(&root));
     let change = grandchild.changes.iter().find(|change| change.logical_id == "Queue").unwrap();
-    assert_eq!((&*change.action, change.replacement.as_deref()), ("Modify", Some("True")));
+    assert_eq!((change.action, change.replacement), ("Modify".into(), Some("True".into())));
     assert_eq!(change.before.as_ref().unwrap()["Properties"]["QueueName"], "orders-1");
     let template = &grandchild.processed_template.unwrap().root;
     assert_eq!(template["Resources"]["Queue"]["Properties"]["QueueName"], "orders-2");
@@ -205,7 +205,7 @@ fn both_forms_are_merged_over_all_pages_after_the_wait() {
     let changes = Connection::new(&p).read("ours", false).unwrap().changes;
     let ids: Vec<_> = changes.iter().map(|change| &change.logical_id).collect();
     assert_eq!(ids, ["Both", "Plain", "Valued"]);
-    assert_eq!(changes[0].replacement.as_deref(), Some("True"));
+    assert_eq!(changes[0].replacement, Some("True".into()));
     assert_eq!(changes[0].after, Some(json!({"a": "b"})));
 }
 

@@ -165,7 +165,7 @@ fn a_producer_elsewhere_is_read_through_a_lookup_role_or_not_at_all() {
     for account in [&near, &far] {
         account.put_stack("Shared", &queue("shared"), &[]);
     }
-    let need = |account| Query::Producer { env: env(account), name: "Shared".into() };
+    let need = |account| Query::Producer(env(account), "Shared".into());
     let snapshot = Connection::new(&p).fetch([&near, &far, &closed].map(need)).unwrap();
 
     let producer = |account| snapshot.producers[&(env(account), "Shared".into())].clone();

@@ -4,10 +4,10 @@
 #[cfg(test)]
 mod tests;
 
-use super::external::{Stored, ssm_causes};
+use super::{InputReader, ReadTime, Stored};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::state::SsmParameter;
-use crate::predict::predictor::{Predictor, Side, StackPath};
+use crate::predict::context::{Side, StackPath};
 use crate::template::placeholders::{
     DynamicReference, REFERENCE_END, REFERENCE_START, Token, dynamic_references,
 };
@@ -15,29 +15,23 @@ use crate::value::compare::{Comparison, compare, pieces};
 use crate::value::functions::{concat, derived};
 use crate::value::{Kind, Piece, UnknownKind, Value};
 
-impl Predictor<'_> {
-    pub fn resolve_references(
-        &self,
-        place: &StackPath,
-        side: Side,
-        address: &str,
-        value: Value,
-    ) -> Value {
-        if self.ctx.state.is_offline() {
-            return value;
-        }
-        Resolver { walk: self, place, side, address }.resolved(&value).unwrap_or(value)
-    }
-}
-
-struct Resolver<'a> {
-    walk: &'a Predictor<'a>,
-    place: &'a StackPath,
-    side: Side,
-    address: &'a str,
+/// Resolves the references in the properties of the resource at `address`.
+pub struct Resolver<'a> {
+    pub inputs: &'a InputReader<'a>,
+    pub path: &'a StackPath,
+    pub side: Side,
+    pub address: &'a str,
 }
 
 impl Resolver<'_> {
+    pub fn resolve(&self, value: Value) -> Value {
+        if self.inputs.ctx.state.is_offline() {
+            value
+        } else {
+            self.resolved(&value).unwrap_or(value)
+        }
+    }
+
     fn resolved(&self, value: &Value) -> Option<Value> {
         let holds_one =
             |piece: &Piece| matches!(piece, Piece::Text(text) if text.contains(REFERENCE_START));
@@ -74,20 +68,20 @@ impl Resolver<'_> {
 
     /// Lists the Secrets Manager secrets whose values a deployed stack may be behind on.
     fn note_secrets(&self, value: &Value) {
-        if self.side == Side::Before || self.place.stack.is_none() {
+        if self.side == Side::Before || self.path.stack.is_none() {
             return;
         }
         // Most references name their secret by a `Ref`, whose value need not have been read.
         let spell = |piece| match piece {
             Piece::Text(text) => text,
-            Piece::Unknown(unknown) => unknown.label,
+            Piece::Unknown(unknown) => unknown.label.clone(),
         };
         let spelled: Vec<_> = pieces(value).into_iter().flatten().map(spell).collect();
         for token in dynamic_references(&spelled.concat()) {
             if let Token::Placeholder(body) = token
                 && let DynamicReference::Secret { id } = DynamicReference::parse(body)
             {
-                self.walk.ledger().secret_references.insert(self.walk.ctx.secrets.redact(id));
+                self.inputs.reads().secret_references.insert(self.inputs.ctx.secrets.redact(id));
             }
         }
     }
@@ -97,93 +91,92 @@ impl Resolver<'_> {
         if self.side == Side::Before {
             return before;
         }
-        let walk = self.walk;
-        let stored = walk.stored(name, true);
+        let after = self.after_deploy(name, secure, before);
+        let without_causes = Value { causes: Vec::new(), ..after.clone() };
+        self.inputs.reads().references.insert(name.to_owned(), without_causes);
+        after
+    }
+
+    fn after_deploy(&self, name: &str, secure: bool, before: Value) -> Value {
+        let inputs = self.inputs;
+        let stored = inputs.stored(name, ReadTime::OnExecution);
         let (after, version) = match &stored {
             Stored::Live(parameter) if parameter.value.is_none() && !secure => {
                 let (address, name) = (self.address.to_owned(), name.to_owned());
-                walk.relies_on_no_value(&Value::text(name.as_str()), "a SecureString");
+                inputs.record_no_value(&Value::text(name.as_str()), "a SecureString");
                 self.fails_when_read(Diagnostic::SsmSecure { address, name });
                 return before;
             }
             Stored::Live(parameter) => (self.of_version(name, parameter), Some(parameter.version)),
             Stored::Written(write) => {
-                (walk.ssm_value(name, Value { causes: Vec::new(), ..write.value.clone() }), None)
+                (inputs.ssm_value(name, Value { causes: Vec::new(), ..write.value.clone() }), None)
             }
             Stored::Missing => {
                 let (address, name) = (self.address.to_owned(), name.to_owned());
-                walk.relies_on_no_value(&Value::text(name.as_str()), "missing");
+                inputs.record_no_value(&Value::text(name.as_str()), "missing");
                 self.fails_when_read(Diagnostic::SsmMissing { address, name });
                 return before;
             }
             Stored::Unreadable(why) => {
-                walk.relies_on_no_value(&Value::text(name), "unreadable");
-                // It is no reason to update the stack, whatever its value.
-                walk.diagnostic(Diagnostic::Unverified {
-                    address: self.address.to_owned(),
-                    what: format!("whether SSM {name} moved"),
-                    why: walk.ctx.secrets.redact(why),
-                    may_hide_loss: false,
-                });
-                if !walk.rereads_references {
-                    walk.ledger().has_doubtful_reference = true;
+                inputs.record_no_value(&Value::text(name), "unreadable");
+                // Whatever its value, a reference alone never updates a stack, so this is no doubt.
+                let what = format!("whether SSM {name} moved");
+                inputs.diagnostics.add(inputs.ctx.unverified(self.address, &what, why));
+                if !inputs.rereads_references {
+                    inputs.reads().has_doubtful_reference = true;
                     return before;
                 }
-                let label = walk.unsecret(&format!("SSM {name}"));
+                let label = inputs.ctx.masked(&format!("SSM {name}"));
                 let after = Value::unknown(format!("SSM {name} now"), label, UnknownKind::Opaque);
-                return after.clone().because(&ssm_causes(
-                    &walk.unsecret(name),
-                    &before,
-                    &after,
-                    &stored,
-                ));
+                return inputs.moved(name, &before, after, &stored);
             }
             Stored::Unread => return before,
         };
         // A SecureString's value is unknown, and its version still pins it.
         let pin = |version| Value::text(format!("{name}, version {version}")).marked_sensitive();
         let pinned = version.filter(|_| secure).map_or_else(|| after.clone(), pin);
-        walk.record_input(&format!("SSM {name}"), &pinned, version);
+        inputs.record(&format!("SSM {name}"), &pinned, version);
         if compare(&before, &after) == Comparison::Equal {
             return after;
         }
-        if walk.rereads_references {
-            return after.clone().because(&ssm_causes(
-                &walk.unsecret(name),
-                &before,
-                &after,
-                &stored,
-            ));
+        if inputs.rereads_references {
+            return inputs.moved(name, &before, after, &stored);
         }
-        let current =
-            walk.ctx.state.ssm(walk.env(), name).and_then(|fact| fact.as_ref().ok()?.as_ref());
+        let current = inputs
+            .ctx
+            .state
+            .ssm(inputs.ctx.env(), name)
+            .and_then(|fact| fact.as_ref().ok()?.as_ref());
         let version = version.or(current.map(|parameter| parameter.version + 1)).unwrap_or(1);
         let pending = Diagnostic::Pending {
             address: self.address.to_owned(),
-            name: walk.unsecret(name),
+            name: inputs.ctx.masked(name),
             version,
             secure,
         };
-        let mut ledger = walk.ledger();
-        ledger.has_doubtful_reference = true;
-        ledger.pending_references.push(pending);
+        let mut reads = inputs.reads();
+        reads.has_doubtful_reference = true;
+        reads.pending_references.push(pending);
         before
     }
 
     /// A reference is only read if the stack is created or updated.
     fn fails_when_read(&self, diagnostic: Diagnostic) {
-        if self.walk.rereads_references {
-            self.walk.diagnostic(diagnostic);
+        if self.inputs.rereads_references {
+            self.inputs.diagnostics.add(diagnostic);
         } else {
-            self.walk.ledger().has_doubtful_reference = true;
+            self.inputs.reads().has_doubtful_reference = true;
         }
     }
 
     /// The version that was the latest when the stack was last updated.
     fn as_deployed(&self, name: &str) -> Value {
-        let (state, env) = (self.walk.ctx.state, self.walk.env());
+        if let Some(read) = self.inputs.earlier_step.and_then(|step| step.references.get(name)) {
+            return read.clone();
+        }
+        let (state, env) = (self.inputs.ctx.state, self.inputs.ctx.env());
         let found = || {
-            let (earliest, latest) = self.place.last_applied()?;
+            let (earliest, latest) = self.path.last_applied()?;
             let existed_at = |time| {
                 move |parameter: &&SsmParameter| {
                     parameter.modified.is_some_and(|modified| modified <= time)
@@ -202,7 +195,7 @@ impl Resolver<'_> {
             || {
                 Value::unknown(
                     format!("SSM {name} as deployed"),
-                    self.walk.unsecret(&format!("SSM {name}")),
+                    self.inputs.ctx.masked(&format!("SSM {name}")),
                     UnknownKind::Opaque,
                 )
             },
@@ -212,7 +205,7 @@ impl Resolver<'_> {
 
     fn of_version(&self, name: &str, parameter: &SsmParameter) -> Value {
         match &parameter.value {
-            Some(text) => self.walk.ssm_value(name, Value::text(text.as_str())),
+            Some(text) => self.inputs.ssm_value(name, Value::text(text.as_str())),
             // A SecureString is never read, so it goes by its version.
             None => derived("ssm-secure", &[&Value::text(format!("{name}:{}", parameter.version))])
                 .marked_sensitive(),

@@ -10,15 +10,14 @@ use std::collections::{BTreeMap, HashMap};
 
 pub use self::reconcile::{ParameterValue, ParameterValues, choose};
 
-use super::external::{Stored, ssm_causes};
+use super::{InputReader, ReadTime, Stored};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::inputs::{DeployedBinding, Input, Real};
-use crate::model::plan::{ParameterChoice, ParameterPlan};
 use crate::model::redacted::RedactedText;
-use crate::model::state::DeployedParameter;
+use crate::model::plan::{ParameterChoice, ParameterPlan};
+use crate::model::state::{DeployedParameter, DeployedStack};
 use crate::predict::NotProven;
-use crate::predict::predictor::{Predictor, StackPath, if_showable};
-use crate::predict::resolve::deployed::ResolvedStack;
+use crate::predict::context::{Context, StackPath, if_showable};
 use crate::template::Template;
 use crate::template::parameter::Parameter;
 use crate::value::cause::Cause;
@@ -39,8 +38,16 @@ pub struct Binding {
 }
 
 impl Binding {
-    /// `is_secret`: its parent passes it something that is masked.
-    pub fn into_deployed(self, name: String, is_secret: bool) -> DeployedBinding {
+    /// As the next step on the stack finds it.
+    pub fn without_causes(mut self) -> Self {
+        self.passed.causes.clear();
+        self.resolved.causes.clear();
+        self
+    }
+
+    /// It is as secret as what its parent passes.
+    pub fn into_deployed(self, name: String, from_parent: &Value) -> DeployedBinding {
+        let is_secret = from_parent.get(&name).holds_masked();
         let resolved =
             Real(if is_secret { self.resolved.marked_sensitive() } else { self.resolved });
         DeployedBinding { name, reads_ssm: self.reads_ssm, passed: Real(self.passed), resolved }
@@ -56,29 +63,61 @@ pub fn references(bindings: &Bindings) -> HashMap<String, Value> {
     bindings.iter().map(|(name, binding)| (name.clone(), reference(binding))).collect()
 }
 
-impl Predictor<'_> {
+/// Asks for the facts that evaluating a stack is sure to need, before evaluating it. Each one that
+/// evaluation found missing would cost another round of requests, and another evaluation.
+/// `deployed` is the stack that is to be updated, with its template.
+pub(in crate::predict) fn prefetch(ctx: Context, deployed: Option<(&DeployedStack, &Template)>) {
+    let Context { state, desired, .. } = ctx;
+    let parameters = desired.template.parameters();
+    for parameter in parameters.filter(|it| it.reads_ssm && !it.is_bootstrap_check && !it.no_echo) {
+        let name = match choose(&parameter, desired, deployed).1 {
+            ParameterValue::Explicit(name) | ParameterValue::Default(name) => Some(name),
+            ParameterValue::Omit => parameter.default,
+            ParameterValue::UsePrevious => deployed
+                .and_then(|(stack, _)| stack.parameters.get(parameter.name))
+                .map(|live| live.value.clone())
+                .filter(|name| name != HIDDEN),
+        };
+        name.and_then(|name| state.ssm(ctx.env(), &name));
+    }
+    let edited = deployed
+        .filter(|(stack, old)| !stack.arn.is_empty() && old.digest() != desired.template.digest());
+    if let Some((stack, _)) = edited {
+        state.resources(&stack.arn);
+        state.stack_policy(&stack.arn);
+    }
+}
+
+/// Binds the parameters of one top-level or nested stack.
+pub(in crate::predict) struct Binder<'a> {
+    pub inputs: &'a InputReader<'a>,
+    pub path: &'a StackPath,
+    /// The parameters of its change set.
+    pub reported: Option<&'a BTreeMap<String, DeployedParameter>>,
+}
+
+impl Binder<'_> {
     /// `from_parent` is what the deployed parent passes to a nested stack.
-    pub fn deployed_bindings(
-        &self,
-        place: &StackPath,
-        template: &Template,
-        from_parent: &Value,
-    ) -> Bindings {
+    pub fn deployed(&self, template: &Template, from_parent: &Value) -> Bindings {
         let bind = |parameter: Parameter| {
             let name = parameter.name;
-            let live = place.stack.as_ref().and_then(|stack| stack.parameters.get(name));
+            let live = self.path.stack.as_ref().and_then(|stack| stack.parameters.get(name));
             let readable = live.filter(|live| !parameter.no_echo && live.value != HIDDEN);
             let unknown = |what: &str| {
-                Value::unknown(format!("{} {what} {name}", place.key), name, UnknownKind::Opaque)
+                Value::unknown(
+                    format!("{} {what} {name}", self.path.key),
+                    name,
+                    UnknownKind::Opaque,
+                )
             };
             let assumed = parameter
                 .default
                 .as_deref()
-                .filter(|_| place.depth > 0 || live.is_none())
+                .filter(|_| self.path.depth > 0 || live.is_none())
                 .map(Value::text);
             let given = from_parent.get(name);
             let passed = match readable {
-                // Both sides must spell what cannot be read the same way.
+                // Where the parent passes an unknown, both sides keep it, so that they compare equal.
                 Some(live) if given.is_known() => {
                     Value::text(live.value.as_str()).built_from(&[given])
                 }
@@ -93,60 +132,52 @@ impl Predictor<'_> {
                     None if live.is_some() => unknown("resolved"),
                     None => derived("SSM", &[&passed]),
                 };
-            (name.to_owned(), self.binding(place, &parameter, passed, resolved))
+            (name.to_owned(), self.binding(&parameter, passed, resolved))
         };
         template.parameters().map(bind).collect()
     }
 
     /// Chooses the top-level stack's values, and lists those that are worth a line.
-    pub fn chosen_bindings(
-        &self,
-        place: &StackPath,
-        deployed: Option<&ResolvedStack>,
-        in_change_set: Option<&BTreeMap<String, DeployedParameter>>,
-    ) -> (Bindings, ParameterValues) {
+    pub fn choose(&self, deployed: Option<(&Bindings, &Template)>) -> (Bindings, ParameterValues) {
         let (mut bindings, mut parameter_values) = (Bindings::new(), ParameterValues::new());
-        for parameter in self.desired.template.parameters() {
+        for parameter in self.inputs.ctx.desired.template.parameters() {
             let name = parameter.name;
-            let old = deployed.and_then(|deployed| deployed.bindings.get(name));
-            let (choice, sending) = choose(
+            let old = deployed.and_then(|(bindings, _)| bindings.get(name));
+            let (choice, sent) = choose(
                 &parameter,
-                self.desired,
-                place.stack.as_deref().zip(deployed.map(|old| &*old.template)),
+                self.inputs.ctx.desired,
+                self.path.stack.as_deref().zip(deployed.map(|(_, template)| template)),
             );
-            let passed = match (&sending, &parameter.default, old) {
+            let passed = match (&sent, &parameter.default, old) {
                 (ParameterValue::Explicit(text) | ParameterValue::Default(text), ..)
                 | (ParameterValue::Omit, Some(text), _) => Value::text(text.as_str()),
                 (ParameterValue::UsePrevious, _, Some(old)) => old.passed.clone(),
-                (_, _, Some(old)) if self.ctx.state.is_offline() => old.passed.clone(),
-                _ => self.without_value(place, name),
+                (_, _, Some(old)) if self.inputs.ctx.state.is_offline() => old.passed.clone(),
+                _ => self.without_value(name),
             };
-            let binding = self.successor_binding(place, &parameter, passed, old, in_change_set);
+            let binding = self.new_binding(&parameter, passed, old);
             if !parameter.is_bootstrap_check {
-                let is_unread =
-                    sending == ParameterValue::UsePrevious && !binding.passed.is_known();
-                let input = format!("parameter {name}");
-                if is_unread {
-                    self.ledger().plan.basis.desired.insert(self.unsecret(&input), Input::Unread);
-                } else {
-                    self.record_input(&input, &binding.passed, None);
-                }
+                let is_unread = sent == ParameterValue::UsePrevious && !binding.passed.is_known();
+let input = format!("parameter {name}");
+if is_unread {
+ self.inputs.reads().inputs.desired.insert(self.inputs.ctx.masked(&input), Input::Unread);
+} else {
+ self.inputs.record(&input, &binding.passed, None);
+}
             }
             self.list_parameter(&parameter, choice, old, &binding);
             bindings.insert(name.to_owned(), binding);
-            parameter_values.insert(name.to_owned(), sending);
+            parameter_values.insert(name.to_owned(), sent);
         }
         (bindings, parameter_values)
     }
 
     /// A nested stack has no previous values: it gets what its parent passes, or the default.
-    pub fn passed_bindings(
+    pub fn passed(
         &self,
-        place: &StackPath,
         template: &Template,
         from_parent: &Value,
-        deployed: Option<&ResolvedStack>,
-        in_change_set: Option<&BTreeMap<String, DeployedParameter>>,
+        deployed: Option<&Bindings>,
     ) -> Bindings {
         let bind = |parameter: Parameter| {
             let name = parameter.name;
@@ -156,31 +187,24 @@ impl Predictor<'_> {
                     derived("Parameters", &[from_parent, &Value::text(name)])
                 }
                 (_, Some(default)) => Value::text(default.as_str()).because(&from_parent.causes),
-                (_, None) => self.without_value(place, name),
+                (_, None) => self.without_value(name),
             };
-            let old = deployed.and_then(|deployed| deployed.bindings.get(name));
-            (name.to_owned(), self.successor_binding(place, &parameter, passed, old, in_change_set))
+            let old = deployed.and_then(|deployed| deployed.get(name));
+            (name.to_owned(), self.new_binding(&parameter, passed, old))
         };
         template.parameters().map(bind).collect()
     }
 
-    fn successor_binding(
-        &self,
-        place: &StackPath,
-        parameter: &Parameter,
-        passed: Value,
-        old: Option<&Binding>,
-        in_change_set: Option<&BTreeMap<String, DeployedParameter>>,
-    ) -> Binding {
+    fn new_binding(&self, parameter: &Parameter, passed: Value, old: Option<&Binding>) -> Binding {
         let was_secret = old.is_some_and(|old| old.passed.sensitive);
         let passed = if was_secret { passed.marked_sensitive() } else { passed };
-        let mut passed = self.binding(place, parameter, passed, Value::default()).passed;
-        let moved = old.filter(|old| compare(&old.passed, &passed) != Comparison::Equal);
-        if let Some(old) = moved {
-            let stack = place.nested_in().map(|address| address + "/").unwrap_or_default();
-            self.doubt(NotProven::Parameter(stack + parameter.name));
+        let mut passed = self.binding(parameter, passed, Value::default()).passed;
+        let changed = old.filter(|old| compare(&old.passed, &passed) != Comparison::Equal);
+        if let Some(old) = changed {
+            let stack = self.path.nested_in().map(|address| address + "/").unwrap_or_default();
+            self.inputs.diagnostics.not_proven(NotProven::Parameter(stack + parameter.name));
             // A nested stack's value brings its own causes, unless its parent's text was edited.
-            if place.depth == 0 {
+            if self.path.depth == 0 {
                 let (before, after) = (
                     if_showable(&old.passed).filter(|_| !passed.holds_masked()),
                     if_showable(&passed).filter(|_| !old.passed.is_hidden()),
@@ -192,136 +216,128 @@ impl Predictor<'_> {
                 }]);
             }
         }
-        let same_name = old.filter(|old| moved.is_none() && old.reads_ssm);
+        let same_name = old.filter(|old| changed.is_none() && old.reads_ssm);
         let resolved = match same_name {
             _ if !parameter.reads_ssm => passed.clone(),
             Some(old) if parameter.is_bootstrap_check => old.resolved.clone(),
             _ if parameter.is_bootstrap_check => derived("SSM", &[&passed]),
             _ => {
-                let witnessed = in_change_set
+                let reported = self
+                    .reported
                     .and_then(|parameters| parameters.get(parameter.name)?.resolved.as_deref());
                 self.read_ssm(
-                    place,
                     parameter,
                     &passed,
                     same_name,
-                    witnessed.filter(|text| *text != HIDDEN),
+                    reported.filter(|text| *text != HIDDEN),
                 )
             }
         };
-        self.binding(place, parameter, passed, resolved)
+        self.binding(parameter, passed, resolved)
     }
 
-    /// `witnessed` is the value in the change set, which is the one that executing it uses.
+    /// `reported` is the value in the change set, which is the one that executing it uses.
     fn read_ssm(
         &self,
-        place: &StackPath,
         parameter: &Parameter,
         passed: &Value,
         old: Option<&Binding>,
-        witnessed: Option<&str>,
+        reported: Option<&str>,
     ) -> Value {
-        let address = format!("{}/{}", place.address, parameter.name);
+        let address = format!("{}/{}", self.path.address, parameter.name);
         let name = passed.as_text();
         // A nested stack can read its parameters as late as the start of its own update.
-        let stored = name.map_or(Stored::Unread, |name| self.stored(name, place.depth > 0));
+        let time = if self.path.depth > 0 { ReadTime::OnExecution } else { ReadTime::Beforehand };
+        let stored = name.map_or(Stored::Unread, |name| self.inputs.stored(name, time));
         let unknown = || derived("SSM", &[passed]);
-        let (value, version) = match (&stored, witnessed) {
+        let (value, version) = match (&stored, reported) {
             (Stored::Written(write), _) => {
                 (Value { causes: Vec::new(), ..write.value.clone() }, None)
             }
             (Stored::Live(live), Some(text)) => (Value::text(text), Some(live.version)),
             (Stored::Missing, _) => {
-                self.relies_on_no_value(passed, "missing");
-                self.diagnostic(Diagnostic::SsmMissing { address, name: passed.to_string() });
+                self.inputs.record_no_value(passed, "missing");
+                self.inputs
+                    .diagnostics
+                    .add(Diagnostic::SsmMissing { address, name: passed.to_string() });
                 return old.map_or_else(unknown, |old| old.resolved.clone());
             }
             (_, Some(text)) => (Value::text(text), None),
             (Stored::Live(live), None) => match &live.value {
                 Some(text) => (Value::text(text.as_str()), Some(live.version)),
                 None => {
-                    self.relies_on_no_value(passed, "a SecureString");
-                    self.diagnostic(Diagnostic::SsmSecure { address, name: passed.to_string() });
+                    self.inputs.record_no_value(passed, "a SecureString");
+                    self.inputs
+                        .diagnostics
+                        .add(Diagnostic::SsmSecure { address, name: passed.to_string() });
                     return old.map_or_else(unknown, |old| old.resolved.clone());
                 }
             },
             (Stored::Unreadable(why), None) => {
-                self.unverified(&address, format!("the value of SSM {passed}"), why);
+                self.inputs.diagnostics.unverified_input(
+                    &address,
+                    &format!("the value of SSM {passed}"),
+                    why,
+                );
                 (unknown(), None)
             }
             (Stored::Unread, None) => (unknown(), None),
         };
-        let value =
-            self.binding(place, parameter, passed.clone(), value).resolved.because(&passed.causes);
+        let value = self.binding(parameter, passed.clone(), value).resolved.because(&passed.causes);
         let Some(name) = name.filter(|_| !passed.sensitive) else {
-            self.record_input(&format!("SSM value of {address}"), &value, version);
+            self.inputs.record(&format!("SSM value of {address}"), &value, version);
             return value;
         };
         if value.is_known() || !matches!(stored, Stored::Unreadable(_)) {
-            self.record_input(&format!("SSM {name}"), &value, version);
+            self.inputs.record(&format!("SSM {name}"), &value, version);
         } else {
-            self.relies_on_no_value(passed, "unreadable");
+            self.inputs.record_no_value(passed, "unreadable");
         }
         match old.filter(|old| compare(&old.resolved, &value) != Comparison::Equal) {
             Some(old) => {
-                self.doubt(NotProven::Ssm(self.unsecret(name)));
-                value.clone().because(&ssm_causes(
-                    &self.unsecret(name),
-                    &old.resolved,
-                    &value,
-                    &stored,
-                ))
+                self.inputs.diagnostics.not_proven(NotProven::Ssm(self.inputs.ctx.masked(name)));
+                self.inputs.moved(name, &old.resolved, value, &stored)
             }
             None => value,
         }
     }
 
-    fn binding(
-        &self,
-        place: &StackPath,
-        parameter: &Parameter,
-        passed: Value,
-        resolved: Value,
-    ) -> Binding {
-        let secrets = self.ctx.secrets;
+    fn binding(&self, parameter: &Parameter, passed: Value, resolved: Value) -> Binding {
+        let secrets = self.inputs.ctx.secrets;
         // cdk names a nested stack's parameters after the resources whose ids they carry.
         let carries_an_id = parameter.name.starts_with("referenceto");
         let is_secret = |value: &Value| {
             parameter.no_echo
-                || (!carries_an_id && secrets.hides_value(&place.address, parameter.name, value))
+                || (!carries_an_id
+                    && secrets.hides_value(&self.path.address, parameter.name, value))
         };
         let hide = |value: Value, hidden: bool| match hidden {
             true => secrets.hide(value),
-            false => secrets.mark_free_form(&place.address, parameter.name, value),
+            false => secrets.mark_free_form(&self.path.address, parameter.name, value),
         };
         // An SSM name is no secret, unless NoEcho says so.
         let passed = if parameter.reads_ssm && !parameter.no_echo {
-            secrets.mark(&place.address, passed)
+            secrets.mark(&self.path.address, passed)
         } else {
             hide(passed.clone(), is_secret(&passed))
         };
         let resolved = match passed.as_text().filter(|_| parameter.reads_ssm) {
             _ if is_secret(&resolved) => secrets.hide(resolved),
             _ if passed.sensitive => resolved.marked_sensitive(),
-            Some(name) => secrets.mark(&place.address, self.ssm_value(name, resolved)),
+            Some(name) => secrets.mark(&self.path.address, self.inputs.ssm_value(name, resolved)),
             None => hide(resolved, false),
         };
         Binding { passed, resolved, reads_ssm: parameter.reads_ssm, is_list: parameter.is_list }
     }
 
-    /// A saved plan must not approve an SSM value that its reviewer could not see.
-    pub fn relies_on_no_value(&self, name: &Value, state: &str) {
-        self.record_input(&format!("SSM {name}"), &Value::text(state), None);
-    }
-
-    fn without_value(&self, place: &StackPath, name: &str) -> Value {
-        if !self.ctx.state.is_offline() {
-            self.diagnostic(Diagnostic::ParameterWithoutValue {
-                address: format!("{}/{name}", place.address),
+    fn without_value(&self, name: &str) -> Value {
+        if !self.inputs.ctx.state.is_offline() {
+            self.inputs.diagnostics.add(Diagnostic::ParameterWithoutValue {
+                address: format!("{}/{name}", self.path.address),
                 name: name.to_owned(),
             });
         }
-        Value::unknown(format!("{} missing {name}", place.key), name, UnknownKind::Opaque)
+        Value::unknown(format!("{} missing {name}", self.path.key), name, UnknownKind::Opaque)
     }
 
     fn list_parameter(
@@ -340,22 +356,20 @@ impl Predictor<'_> {
             return;
         }
         let shown = |value: &Value, other: &Value| {
-            if other.is_hidden() && !value.is_absent() {
-                RedactedText::masked()
-            } else {
-                value.into()
-            }
+if other.is_hidden() && !value.is_absent() { RedactedText::masked() } else { value.into() }
         };
         let default = parameter.default.as_deref().map(|text| {
-            let (secrets, value) = (self.ctx.secrets, Value::text(text));
+            let (secrets, value) = (self.inputs.ctx.secrets, Value::text(text));
             match parameter.name {
                 name if parameter.reads_ssm => secrets.mark(name, value),
-                name if secrets.hides_value(&self.desired.id, name, &value) => secrets.hide(value),
+                name if secrets.hides_value(&self.inputs.ctx.desired.id, name, &value) => {
+                    secrets.hide(value)
+                }
                 name => secrets.mark_free_form(name, name, value),
             }
         });
         let is_resolved = parameter.reads_ssm && !parameter.is_bootstrap_check;
-        self.ledger().plan.parameters.push(ParameterPlan {
+        self.inputs.reads().parameters.push(ParameterPlan {
             name: parameter.name.to_owned(),
             choice,
             before: old.map(|old| shown(&old.passed, &new.passed)),

@@ -91,7 +91,7 @@ fn names_version(default: &Resource, version: &Resource, is_new: bool) -> bool {
         (Kind::Text(id), Some(arn)) => arn.rsplit('/').next() == Some(id),
         // In the new template, `Fn::GetAtt` on the version's logical id reads its replacement.
         (Kind::Unknown(attribute), _) => {
-            !is_new && attribute.label.split('.').next().is_some_and(|owner| version.goes_by(owner))
+            !is_new && attribute.refers_to(&version.address)
         }
         _ => false,
     }
