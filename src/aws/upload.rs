@@ -50,7 +50,8 @@ impl Publisher<'_> {
             Some(url) => self.target.fill(url),
             None => {
                 let text = String::from_utf8_lossy(&read(&stack.template_file)?).into_owned();
-                let body = serde_json::Value::Object(Template::parse(&text)?.root).to_string();
+                let body =
+                    serde_json::Value::Object(Template::parse(&text)?.root().clone()).to_string();
                 if body.len() <= MAX_BODY_BYTES {
                     return Ok(TemplateSource::Body(body));
                 }

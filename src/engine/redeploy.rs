@@ -46,7 +46,7 @@ pub async fn plan(
 ) -> Result<Vec<StackPlan>> {
     let mut stack = synthesis.selected()[0].clone();
     let Some((deployed, template)) = read(session, &stack).await? else { return Ok(Vec::new()) };
-    let mut template = Json::Object(template.root.clone());
+    let mut template = Json::Object(template.root().clone());
     if is_edited {
         template["Outputs"][EDIT] = json!({"Value": "edited"});
     }

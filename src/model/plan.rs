@@ -15,7 +15,7 @@ use super::redacted::{Redacted, RedactedText};
 use super::status::StackStatus;
 pub use crate::resources::Impact;
 use crate::resources::{CDK_METADATA, NESTED_STACK};
-use crate::secrets::is_ssm_alias;
+use crate::secrets::{Secrets, is_ssm_alias};
 use crate::value::Value;
 use crate::value::cause::{Cause, Chain};
 
@@ -337,14 +337,6 @@ pub struct Resource {
     pub reference: Value,
 }
 
-impl Resource {
-    /// Whether an unknown's label, which leaves out the stack, calls the resource by this name.
-    pub fn goes_by(&self, name: &str) -> bool {
-        self.logical_id == name
-            || self.address.strip_suffix(name).is_some_and(|it| it.is_empty() || it.ends_with('/'))
-    }
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct OutputChange {
     pub name: String,
@@ -416,6 +408,23 @@ pub struct ContextEntry {
     /// What a refresh would change, unless it is already part of this plan.
     pub preview: Vec<Change>,
     pub decision: ContextDecision,
+}
+
+impl ContextEntry {
+    /// A lookup is examined before the plan shows what the app uses its value for.
+    pub fn redact(&mut self, secrets: &Secrets) {
+        let previewed = self.preview.iter_mut().flat_map(|change| &mut change.properties);
+        for change in self.moved.iter_mut().chain(previewed) {
+            let mut sides = [&mut change.before, &mut change.after];
+            sides
+                .iter_mut()
+                .flat_map(|side| side.iter_mut())
+                .for_each(|it| it.redact(|text| secrets.redact(text)));
+            if sides.iter().any(|side| side.as_ref().is_some_and(Redacted::is_hidden)) {
+                sides.into_iter().flatten().for_each(|side| *side = Redacted::masked());
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

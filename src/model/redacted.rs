@@ -288,7 +288,7 @@ impl fmt::Debug for RedactedText {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::value::{Unknown, UnknownKind};
+    use crate::value::UnknownKind;
 
     fn gaps(text: &RedactedText) -> Vec<(&str, Part)> {
         text.parts().filter(|(_, part)| *part != Part::Known).collect()
@@ -296,10 +296,10 @@ mod tests {
 
     #[test]
     fn a_value_reads_as_it_is_shown_and_keeps_its_gaps() {
-        let queue = Unknown::clone(match &Value::unknown("q", "Queue", UnknownKind::Opaque).kind {
+        let queue = match Value::unknown("q", "Queue", UnknownKind::Opaque).kind {
             Kind::Unknown(unknown) => unknown,
             _ => unreachable!(),
-        });
+        };
         let pieces = [Piece::Text("key=hunter2 \"".into()), Piece::Unknown(queue)];
         let partial = Value::from(Kind::Partial(pieces.into()));
         let items = [

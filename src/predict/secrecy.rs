@@ -2,10 +2,10 @@
 
 use crate::model::desired::{Request, Step};
 use crate::model::plan::{StackAction, StackPlan};
+use crate::model::shown_texts;
 use crate::model::state::Snapshot;
 use crate::secrets::Secrets;
 use crate::value::Value;
-use crate::model::shown_texts;
 
 /// Secret inputs are also masked by their text, since a transform or an error can repeat it anywhere.
 pub fn known_secrets(request: &Request, snapshot: &Snapshot) -> Secrets {
@@ -55,4 +55,3 @@ pub fn shows_any(plan: &StackPlan, secrets: &Secrets) -> bool {
             .chain(deployed.map(|parameter| &parameter.resolved.0))
             .any(|value| shows(value, secrets))
 }
-

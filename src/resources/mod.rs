@@ -1,22 +1,5 @@
 //! All that cdkx knows about resource types. [`of`] merges a table that is generated from AWS's
 //! service spec with our own entries in `services`. No other module spells out a type's name.
-//!
-//! Where the other modules' tables went (`it` is `resources::of(resource_type)`):
-//! - routine.rs: `it.is_routine`, `it.is_interchangeable` (its test is here now)
-//! - data.rs: `it.contents()`, `RESTORE_SOURCES`
-//! - custom.rs: `owns_data` is part of `it.holds_data(properties)`; `leaves_its_data` is
-//!   `it.spares_data(properties)`; `is_harmless` is `it.has_harmless_delete(properties)`, which for
-//!   `BUCKET_DEPLOYMENT` is "retains"; `EMPTIERS` is `it.empties` and `it.is_emptiable`; the
-//!   handlers' words are `it.delete_handler` and `it.delete_loses_data`
-//! - moves.rs: `it.known_outside_by`, `LOG_GROUP` (also for policy/evaluate.rs)
-//! - safeguards.rs: `PROTECTIONS`, `LISTED_PROTECTIONS`; values.rs: `resources::family`
-//! - will_fail: `it.set_once`, and the constants in names.rs
-//! - diff/resource.rs: `NAME_IN_PHYSICAL_ID` is `it.name_in(physical_id)`
-//! - resolve/scope.rs: the whole `match` of `reference_to` is `it.reference`, except that the
-//!   secret attachment's early return is for `it.ref_repeats_arn` (`Some("SecretId")`)
-//! - upstream.rs and security/: the constants in names.rs; `reviews` is `it.scrutinies`
-//!
-//! The one-line functions at the end of this file go once nothing calls them.
 
 mod attributes;
 mod effect;
@@ -57,36 +40,4 @@ pub fn physical_identity(resource_type: &str, properties: &Value) -> Option<Vec<
 fn dns_name(name: &Value) -> Value {
     let Some(text) = name.as_text() else { return name.clone() };
     Value { kind: Value::text(text.trim_end_matches('.').to_lowercase()).kind, ..name.clone() }
-}
-
-pub fn is_known(resource_type: &str) -> bool {
-    of(resource_type).is_known
-}
-
-pub fn is_taggable(resource_type: &str) -> bool {
-    of(resource_type).is_taggable
-}
-
-pub fn reviews(resource_type: &str) -> &'static [Scrutiny] {
-    &of(resource_type).scrutinies
-}
-
-pub fn name_property(resource_type: &str) -> Option<&'static str> {
-    of(resource_type).name_property
-}
-
-pub fn is_stateful(resource_type: &str) -> bool {
-    of(resource_type).holds_data(Value::absent())
-}
-
-pub fn holds_data(resource_type: &str, properties: &Value) -> bool {
-    of(resource_type).holds_data(properties)
-}
-
-pub fn can_snapshot(resource_type: &str) -> bool {
-    of(resource_type).can_snapshot
-}
-
-pub fn default_deletion_policy(resource_type: &str, properties: &Value) -> &'static str {
-    of(resource_type).default_deletion_policy(properties)
 }

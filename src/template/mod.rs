@@ -24,7 +24,8 @@ static NO_ENTRIES: LazyLock<Map<String, Json>> = LazyLock::new(Map::new);
 /// A template in long form: YAML's short tags are already expanded.
 #[derive(Clone, Default)]
 pub struct Template {
-    pub root: Map<String, Json>,
+    /// Private, so that it cannot change under the two answers that are kept below.
+    root: Map<String, Json>,
     digest: OnceLock<String>,
     expanded: OnceLock<bool>,
 }
@@ -65,6 +66,10 @@ impl Template {
             Some(name) => Err(Error::new(format!("the template's {name} section is not a map"))),
             None => Ok(Self { root, ..Self::default() }),
         }
+    }
+
+    pub fn root(&self) -> &Map<String, Json> {
+        &self.root
     }
 
     pub fn section(&self, name: &str) -> &Map<String, Json> {

@@ -168,7 +168,8 @@ fn ssm_key(env: &Env, name: &str) -> (Env, String) {
 fn put_parameter_call(env: &Env, resource: &Resource) -> Option<((Env, String), Value)> {
     let payload = ["Update", "Create"].map(|event| resource.properties.get(event));
     let payload = payload.into_iter().find(|it| it.is_set())?;
-    let call = embedded_json(payload).filter(|_| resource.resource_type == "Custom::AWS")?;
+    let call = embedded_json(payload)
+        .filter(|_| resource.resource_type == resources::AWS_CUSTOM_RESOURCE)?;
     let action = call["action"].as_str()?.to_lowercase();
     let name =
         call["parameters"]["Name"].as_str().filter(|_| action.starts_with("putparameter"))?;
@@ -184,7 +185,7 @@ fn put_parameter_call(env: &Env, resource: &Resource) -> Option<((Env, String), 
 
 fn ssm_name(resource: &Resource) -> Option<&str> {
     let name = || resource.properties.get("Name").as_text().or(resource.reference.as_text());
-    (resource.resource_type == "AWS::SSM::Parameter").then(name)?
+    (resource.resource_type == resources::SSM_PARAMETER).then(name)?
 }
 
 fn mentions(value: &Value, name: &str) -> bool {

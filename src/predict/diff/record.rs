@@ -56,7 +56,7 @@ impl Recorder<'_> {
         change.resource_type.clone_from(&resource.resource_type);
         change.nested_in.clone_from(&resource.nested_in);
         // If the new name is a secret, so is the old one, which the physical id holds.
-        let name = resources::name_property(&resource.resource_type);
+        let name = resources::of(&resource.resource_type).name_property;
         let is_hidden = name.is_some_and(|name| resource.properties.get(name).holds_masked());
         change.physical_id = old.filter(|_| !is_hidden).and_then(|old| if_showable(&old.reference));
         let mut writes = self.writes.borrow_mut();

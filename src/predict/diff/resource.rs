@@ -19,20 +19,6 @@ use crate::value::Value;
 use crate::value::cause::{Cause, Chain, add_chains};
 use crate::value::compare::{Comparison, compare};
 
-/// The types whose physical id ends with their custom name, after this separator if any.
-const NAME_IN_PHYSICAL_ID: &[(&str, Option<char>)] = &[
-    ("AWS::DynamoDB::Table", None),
-    ("AWS::ECR::Repository", None),
-    ("AWS::IAM::Role", None),
-    ("AWS::Kinesis::Stream", None),
-    ("AWS::Lambda::Function", None),
-    ("AWS::Logs::LogGroup", None),
-    ("AWS::S3::Bucket", None),
-    ("AWS::SNS::Topic", Some(':')),
-    ("AWS::SQS::Queue", Some('/')),
-    ("AWS::SSM::Parameter", None),
-];
-
 const HIDDEN_EDIT: &str = "CloudFormation returns its deployed template with `?` for non-ASCII \
     text, and only a change set shows an edit to that text";
 const OVERRULED: &str = "the change set says so, although the value that it names stays the same";
@@ -70,7 +56,7 @@ impl Pair<'_> {
         if merged.change.is_some()
             && !is_retyped
             && view.is_none()
-            && !resources::is_known(&new.resource_type)
+            && !resources::of(&new.resource_type).is_known
         {
             let why =
                 format!("cdkx has no rules for {}, and there is no change set", new.resource_type);
@@ -141,7 +127,7 @@ impl Pair<'_> {
                 certain: false,
             });
         }
-        if self.stack_tags_change && resources::is_taggable(&new.resource_type) {
+        if self.stack_tags_change && resources::of(&new.resource_type).is_taggable {
             let may_replace = view.is_none() && self.may_replace("Tags", &Value::text(""));
             verdicts.push(FieldVerdict::StackTags(if may_replace {
                 Impact::MayReplace
@@ -269,7 +255,7 @@ impl Pair<'_> {
             notes.push(note.to_owned());
         }
         let impact = match reported {
-            _ if !resources::is_known(&self.new.resource_type) => reported,
+            _ if !resources::of(&self.new.resource_type).is_known => reported,
             // The table lacks flags, so only a rule overrules the change set's `Conditionally`.
             Impact::MayReplace if !resources::has_rule(&self.new.resource_type, &keys) => {
                 effect.impact.max(Impact::MayReplace)
@@ -293,15 +279,9 @@ fn node<'a>(resource: &'a Resource, text: &'a Json, field: Field) -> Node<'a> {
 
 /// The deployed value of a name property, read off the physical id.
 fn deployed_name(old: &Resource, property: &str) -> Option<Value> {
-    let (_, separator) = NAME_IN_PHYSICAL_ID
-        .iter()
-        .find(|(resource_type, _)| *resource_type == old.resource_type)?;
-    let physical_id = old
-        .reference
-        .as_text()
-        .filter(|_| resources::name_property(&old.resource_type) == Some(property))?;
-    let name =
-        separator.and_then(|separator| physical_id.rsplit(separator).next()).unwrap_or(physical_id);
+    let info = resources::of(&old.resource_type);
+    let physical_id = old.reference.as_text().filter(|_| info.name_property == Some(property))?;
+    let name = info.name_in(physical_id)?;
     // With no name in the template, the physical id holds a generated one.
     (!old.properties.get(property).may_be_absent()).then(|| Value::text(name))
 }

@@ -59,7 +59,7 @@ pub fn of_stack(
 pub fn of_template(old: &Template, new: &Template, secrets: &Marker) -> Vec<SettingChange> {
     let compare_section = |(setting, name): (Setting, &str)| {
         let section =
-            |template: &Template| template.root.get(name).map(Value::literal).unwrap_or_default();
+            |template: &Template| template.root().get(name).map(Value::literal).unwrap_or_default();
         let (before, after) = (secrets.mark("", section(old)), secrets.mark("", section(new)));
         compare(&before, &after).may_differ().then(|| change(setting, &before, &after))
     };

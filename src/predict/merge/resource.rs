@@ -71,7 +71,7 @@ pub fn merge(
             let (impact, disagreement) = match standing {
                 _ if is_retyped => (Replaces, None),
                 // For a type without rules, the change set has the only answer.
-                _ if !resources::is_known(&new.resource_type) => {
+                _ if !resources::of(&new.resource_type).is_known => {
                     (standing.unwrap_or_default(), None)
                 }
                 Some(MayReplace)

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::scope::StackScope;
 use crate::model::plan::OutputChange;
+use crate::model::redacted::RedactedText;
 use crate::predict::context::{Side, StackPath};
 use crate::predict::cross_stack::upstream::OutputUpdate;
 use crate::predict::diff::record::Recorder;
@@ -13,7 +14,6 @@ use crate::template::evaluate::Evaluator;
 use crate::value::cause::Cause;
 use crate::value::compare::{Comparison, compare};
 use crate::value::functions::derived_as;
-use crate::model::redacted::RedactedText;
 use crate::value::{UnknownKind, Value};
 
 pub type Outputs = BTreeMap<String, Output>;
@@ -128,7 +128,9 @@ pub fn once_deployed(mut outputs: Outputs, updates: &OutputUpdates) -> Outputs {
 fn describe(name: &str, output: &OutputUpdate, old: &Output, new: &Output) -> OutputChange {
     let shown = |value: &Value| (!value.is_absent()).then(|| value.to_string());
     let is_hidden = output.before.is_hidden() || output.after.is_hidden();
-    let side = |value: &Value| (!value.is_absent()).then(|| if is_hidden { RedactedText::masked() } else { value.into() });
+    let side = |value: &Value| {
+        (!value.is_absent()).then(|| if is_hidden { RedactedText::masked() } else { value.into() })
+    };
     let causes = &output.after.causes;
     OutputChange {
         name: name.to_owned(),

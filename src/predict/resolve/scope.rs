@@ -16,15 +16,6 @@ use crate::template::resource_type;
 use crate::value::cause::{Chain, ResourceEvent};
 use crate::value::{Kind, UnknownKind, Value};
 
-/// The types whose `Ref` is another resource's id, or a name that their successor can have too.
-const BORROWS_ITS_ID: &[&str] = &[
-    "Cognito::IdentityPoolRoleAttachment",
-    "Route53::RecordSet",
-    "S3::BucketPolicy",
-    "SecretsManager::ResourcePolicy",
-    "SecretsManager::RotationSchedule",
-];
-
 pub struct StackScope<'a> {
     pub inputs: &'a InputReader<'a>,
     pub path: &'a StackPath,
@@ -132,7 +123,8 @@ impl StackScope<'_> {
             reference: Value::default(),
             address,
         };
-        if resource.resource_type == "AWS::SSM::Parameter" && self.is_named_like_a_secret(&resource)
+        if resource.resource_type == resources::SSM_PARAMETER
+            && self.is_named_like_a_secret(&resource)
         {
             mark_property(&mut resource, "Value", |value| Some(secrets.hide(value.clone())));
         }
@@ -146,32 +138,22 @@ impl StackScope<'_> {
         changes: &[StepChange],
         physical_id: Option<&str>,
     ) -> Value {
-        let rule = match resource.resource_type.strip_prefix("AWS::").unwrap_or_default() {
-            // Each update registers a new revision.
-            "Batch::JobDefinition" => Attribute::Volatile,
-            "SecretsManager::SecretTargetAttachment" => {
-                let secret = resource.properties.get("SecretId");
-                let is_arn = match &secret.kind {
-                    Kind::Unknown(unknown) => unknown.is_identifier(),
-                    _ => secret.as_text().is_some_and(|text| text.starts_with("arn:")),
+        let info = resources::of(&resource.resource_type);
+        if let Some(repeated) =
+            info.ref_repeats_arn.map(|property| resource.properties.get(property))
+        {
+            let is_arn = match &repeated.kind {
+                Kind::Unknown(unknown) => unknown.is_identifier(),
+                _ => repeated.as_text().is_some_and(|text| text.starts_with("arn:")),
+            };
+            if is_arn {
+                return Value {
+                    sensitive: repeated.sensitive && repeated.is_known(),
+                    ..repeated.clone()
                 };
-                if is_arn {
-                    return Value {
-                        sensitive: secret.sensitive && secret.is_known(),
-                        ..secret.clone()
-                    };
-                }
-                Attribute::Stable
             }
-            kind if BORROWS_ITS_ID.contains(&kind) => Attribute::Stable,
-            // A handler can return a new id. cdk's own do so only to replace what they manage.
-            _ if resources::is_custom(&resource.resource_type)
-                && !resource.resource_type.starts_with("Custom::AWSCDK") =>
-            {
-                Attribute::Volatile
-            }
-            _ => Attribute::Identity,
-        };
+        }
+        let rule = info.reference;
         self.identifier(resource, None, rule, Source::of(rule, changes, physical_id))
     }
 
@@ -183,7 +165,7 @@ impl StackScope<'_> {
         rule: Attribute,
         source: Source,
     ) -> Value {
-        let name = resources::name_property(&resource.resource_type);
+        let name = resources::of(&resource.resource_type).name_property;
         let custom_name = name.map_or(Value::absent(), |name| resource.properties.get(name));
         let identifies = rule == Attribute::Identity
             || (name.is_some_and(|name| rule == Attribute::Mirrors(name))
@@ -288,7 +270,7 @@ impl Scope for StackScope<'_> {
         if let Some(outputs) = outputs {
             return outputs.get(name.strip_prefix("Outputs.")?).cloned();
         }
-        let rule = match resources::is_known(&resource.resource_type)
+        let rule = match resources::of(&resource.resource_type).is_known
             && resource.resource_type != resources::NESTED_STACK
         {
             true => resources::attribute(&resource.resource_type, name),

@@ -1,17 +1,13 @@
 //! Whom or what a grant is attached to, named alike whether it is declared inline or apart.
 
 use crate::model::plan::Resource;
+use crate::resources::{GROUP, ROLE, SECURITY_GROUP, USER};
 use crate::value::compare::{Comparison, compare};
 use crate::value::{Kind, Value};
 
-pub(super) const ROLE: &str = "AWS::IAM::Role";
-pub(super) const USER: &str = "AWS::IAM::User";
-pub(super) const GROUP: &str = "AWS::IAM::Group";
-pub(super) const SECURITY_GROUP: &str = "AWS::EC2::SecurityGroup";
-
 #[derive(Clone)]
 pub(super) struct Attachment {
-    /// Tells holders apart.
+    /// Equal for two grants that are attached to the same thing.
     pub key: Value,
     pub shown: String,
 }
@@ -27,7 +23,7 @@ impl Attachment {
     }
 }
 
-/// A resource stays the same holder through a replacement.
+/// By logical id, so that a replaced resource has the key of its successor.
 fn key_of(resource: &Resource) -> Value {
     let stack = resource.nested_in.as_deref().unwrap_or_default();
     Value::text(format!("{stack} {} {}", resource.logical_id, resource.resource_type))
@@ -48,7 +44,7 @@ impl<'a> Attachments<'a> {
         Self { resources: resources.filter(holds).collect(), path }
     }
 
-    /// Any resource of the plan, as a holder.
+    /// For a grant that is attached to a resource of the plan.
     pub fn declared(&self, resource: &Resource) -> Attachment {
         let relative = resource.address.strip_prefix(self.path).and_then(|it| it.strip_prefix('/'));
         Attachment {
@@ -57,7 +53,7 @@ impl<'a> Attachments<'a> {
         }
     }
 
-    /// The holder of this type that `name` stands for in a property of `from`.
+    /// The identity or group of this type that `name` stands for in a property of `from`.
     pub fn find(&self, resource_type: &str, name: &Value, from: &Resource) -> Attachment {
         let is_named = |resource: &Resource| {
             (name.is_set() && compare(&resource.reference, name) == Comparison::Equal)

@@ -62,7 +62,7 @@ fn grants_of(resources: &[Resource]) -> Vec<Grant<'_>> {
 fn as_written(template: &Template, other: Option<&Template>, path: &str) -> Vec<Resource> {
     let resource = |(id, declaration): (&String, &Json)| {
         let twin = other.and_then(|other| other.resources().get(id));
-        let grants = !resources::reviews(resource_type(declaration)).is_empty();
+        let grants = !resources::of(resource_type(declaration)).scrutinies.is_empty();
         let is_edited =
             grants && twin.is_none_or(|twin| twin["Properties"] != declaration["Properties"]);
         Resource {

@@ -7,6 +7,7 @@ use std::slice;
 
 use super::grants::Grant;
 use crate::model::plan::{Action, Change, Resource};
+use crate::resources;
 use crate::value::compare::{compare, pieces};
 use crate::value::{Kind, Piece, Unknown, UnknownKind, Value};
 
@@ -27,7 +28,7 @@ impl<'a> GrantEquivalence<'a> {
     /// Also takes a function's new version for the successor of its old one, though cdk does not.
     pub fn across_versions(changes: &'a [Change]) -> Self {
         let versions = |action| {
-            let is_version = |change: &Change| change.resource_type == "AWS::Lambda::Version";
+            let is_version = |change: &Change| change.resource_type == resources::LAMBDA_VERSION;
             changes.iter().filter(move |change| change.action == action && is_version(change))
         };
         let renewed = versions(Action::Delete).filter_map(|old| {

@@ -1,10 +1,10 @@
 //! Reads the grants that a resource declares: statements, attached policies and network rules.
 
-use super::attachments::{Attachment, Attachments, GROUP, ROLE, SECURITY_GROUP, USER};
+use super::attachments::{Attachment, Attachments};
 use super::document::statements;
 use super::equivalence::members;
 use crate::model::plan::Resource;
-use crate::resources;
+use crate::resources::{self, GROUP, ROLE, SECURITY_GROUP, USER};
 use crate::value::{Kind, Value};
 
 pub(super) struct Grant<'a> {
@@ -16,9 +16,9 @@ pub(super) struct Grant<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum GrantKind {
-    /// A statement whose holder is its principal.
+    /// A statement that is attached to its principal.
     IdentityStatement,
-    /// A statement whose holder is its resource.
+    /// A statement that is attached to its resource.
     ResourceStatement,
     ManagedPolicy,
     Network {
@@ -54,10 +54,10 @@ pub(super) fn reviewed_by_cdk<'a>(
     attachments: &Attachments,
 ) -> Vec<Grant<'a>> {
     let mut reader = Reader { resource, attachments, grants: Vec::new() };
-    for review in resources::reviews(&resource.resource_type) {
-        match review.property {
-            Some(property) => reader.property(review.kind, resource.properties.get(property)),
-            None => reader.whole(review.kind),
+    for scrutiny in &resources::of(&resource.resource_type).scrutinies {
+        match scrutiny.property {
+            Some(property) => reader.property(scrutiny.kind, resource.properties.get(property)),
+            None => reader.whole(scrutiny.kind),
         }
     }
     reader.grants
@@ -70,9 +70,9 @@ struct Reader<'a, 'h> {
 }
 
 impl Reader<'_, '_> {
-    fn property(&mut self, review: &str, value: &Value) {
+    fn property(&mut self, scrutiny: &str, value: &Value) {
         let each = || members(value).iter().cloned();
-        match review {
+        match scrutiny {
             "InlineIdentityPolicies" => {
                 let inline = each().flat_map(|policy| match policy.get("PolicyDocument") {
                     document if document.is_absent() => vec![policy.clone()],
@@ -80,27 +80,27 @@ impl Reader<'_, '_> {
                 });
                 self.own(GrantKind::IdentityStatement, inline);
             }
-            "InlineResourcePolicy" if self.resource.resource_type == "AWS::SSO::PermissionSet" => {
+            "InlineResourcePolicy" if self.resource.resource_type == resources::PERMISSION_SET => {
                 self.own(GrantKind::IdentityStatement, statements(value));
             }
             "InlineResourcePolicy" => self.own(GrantKind::ResourceStatement, statements(value)),
             "ManagedPolicies" => self.own(GrantKind::ManagedPolicy, each()),
             "IngressRules" | "EgressRules" => {
-                let inbound = review == "IngressRules";
+                let inbound = scrutiny == "IngressRules";
                 self.own(GrantKind::Network { inbound }, each().map(|rule| traffic(&rule)));
             }
             _ => self.own(GrantKind::Other("permissions"), each()),
         }
     }
 
-    fn whole(&mut self, review: &str) {
+    fn whole(&mut self, scrutiny: &str) {
         let properties = &self.resource.properties;
-        match review {
+        match scrutiny {
             "IdentityPolicyResource" => self.identity_policy(),
             "ResourcePolicyResource" => self.resource_policy(),
             "LambdaPermission" => self.permission("FunctionName"),
             "IngressRuleResource" | "EgressRuleResource" => {
-                let inbound = review == "IngressRuleResource";
+                let inbound = scrutiny == "IngressRuleResource";
                 let group = first_set(properties, &["GroupId", "GroupName"]);
                 let group = self.attachments.find(SECURITY_GROUP, group, self.resource);
                 self.add(GrantKind::Network { inbound }, &group, [traffic(properties)]);
@@ -132,31 +132,31 @@ impl Reader<'_, '_> {
                 self.own(GrantKind::Boundary, each("PermissionsBoundary"));
                 self.own(GrantKind::Other("member of"), each("Groups"));
             }
-            "AWS::IAM::UserToGroupAddition" => {
+            resources::USER_TO_GROUP_ADDITION => {
                 for user in members(properties.get("Users")) {
                     let user = self.attachments.find(USER, user, self.resource);
                     self.add(GrantKind::Other("member of"), &user, each("GroupName"));
                 }
             }
-            "AWS::EKS::AccessEntry" => {
+            resources::EKS_ACCESS_ENTRY => {
                 self.own(
                     GrantKind::Other("cluster access"),
                     [retain(properties, |key| key != "Tags")],
                 );
             }
-            "AWS::Events::EventBusPolicy" if properties.get("Statement").is_set() => {
+            resources::EVENT_BUS_POLICY if properties.get("Statement").is_set() => {
                 let bus = Attachment::named("resource", properties.get("EventBusName"));
                 self.add(GrantKind::ResourceStatement, &bus, each("Statement"));
             }
-            "AWS::Events::EventBusPolicy" => self.permission("EventBusName"),
-            "AWS::Lambda::LayerVersionPermission" => self.permission("LayerVersionArn"),
-            "AWS::OpenSearchService::Domain" | "AWS::Elasticsearch::Domain" => {
+            resources::EVENT_BUS_POLICY => self.permission("EventBusName"),
+            resources::LAYER_PERMISSION => self.permission("LayerVersionArn"),
+            resources::OPENSEARCH_DOMAIN | resources::ELASTICSEARCH_DOMAIN => {
                 self.own(GrantKind::ResourceStatement, inline_policy("AccessPolicies"));
             }
-            "AWS::Logs::Destination" => {
+            resources::LOG_DESTINATION => {
                 self.own(GrantKind::ResourceStatement, inline_policy("DestinationPolicy"));
             }
-            "AWS::Serverless::Function" => {
+            resources::SERVERLESS_FUNCTION => {
                 self.own(GrantKind::ResourceStatement, inline_policy("AssumeRolePolicyDocument"));
             }
             _ => {}

@@ -23,6 +23,7 @@ use self::equivalence::GrantEquivalence;
 use self::grants::Grant;
 use self::not_broadening::NotBroadening;
 use crate::model::plan::{Change, Resource, SecurityChange, StackPlan};
+use crate::resources;
 use crate::value::cause::{Cause, Chain, ResourceEvent};
 
 /// Additions, then removals, each in the order of the plan's changes.
@@ -57,10 +58,10 @@ fn difference<'g, 'a>(
     let same = |old: &Grant, new: &Grant| {
         equivalence.has_one_attachment(old, new) && equivalence.holds(&old.body, &new.body)
     };
-    // A policy that loses its last identity becomes its own holder, which grants nothing new.
+    // A policy that loses its last identity counts as attached to itself, which grants nothing new.
     let detached = |old: &Grant, new: &Grant| {
         new.attachment.is(new.resource)
-            && new.resource.resource_type == "AWS::IAM::ManagedPolicy"
+            && new.resource.resource_type == resources::MANAGED_POLICY
             && old.resource.address == new.resource.address
             && equivalence.holds(&old.body, &new.body)
     };

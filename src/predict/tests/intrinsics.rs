@@ -30,7 +30,8 @@ fn evaluated(yaml: &str) -> Json {
     let template = Template::parse(&format!("{SURROUNDINGS}{yaml}")).unwrap();
     let mut world = World::default();
     world.put_ssm("/list", Some("p,q"));
-    world.want("Orders", template.root.into()).notification_arns = Some(vec!["arn:topic".into()]);
+    world.want("Orders", template.root().clone().into()).notification_arns =
+        Some(vec!["arn:topic".into()]);
     change(&world.last(), "It").after.as_ref().unwrap().properties.get("Value").shown()
 }
 

@@ -27,7 +27,8 @@ fn each_of_two_steps_adds_one_index() {
     let predictions = world.outcome().unwrap().predictions;
     for (prediction, index) in predictions.iter().zip(["b", "c"]) {
         let [added] = &prediction.plan.changes[0].properties[..] else { panic!("{index}") };
-        assert_eq!((&added.before, &added.after), (&None, &Some(json!({"IndexName": index}))));
+        assert_eq!(added.before, None);
+        assert_eq!(added.after.as_ref().unwrap().to_json(), json!({"IndexName": index}));
     }
     assert!(predictions[0].wants_change_set && !predictions[1].wants_change_set);
     assert_eq!(predictions[1].plan.after, [0].into());
@@ -41,7 +42,8 @@ fn a_stack_is_created_and_then_updated() {
     world.want("Orders", queue_and_reader("b", attribute("Queue", "Arn")));
     assert_eq!(actions(&world), [StackAction::Create, StackAction::Unchanged, StackAction::Update]);
     let plan = world.last();
-    assert_eq!(changes(&plan), ["replace Queue", "update Reader"]);
+    // Neither queue exists yet, so both ARNs are unknown.
+    assert_eq!(changes(&plan), ["replace Queue", "update? Reader"]);
     assert_eq!(causes(change(&plan, "Reader")), ["Orders/Queue Replaced < code"]);
 }
 
@@ -54,7 +56,10 @@ fn a_resource_that_an_earlier_step_replaces_has_an_unknown_id() {
     let steps = world.plan().steps;
     assert_eq!(change(&steps[0], "Queue").physical_id.as_deref(), Some("https://sqs/a"));
     assert_eq!(change(&steps[1], "Queue").physical_id, None);
-    assert_eq!(change(&steps[1], "Reader").properties[0].before, Some(json!("${Queue}")));
+    assert_eq!(
+        change(&steps[1], "Reader").properties[0].before.as_ref().unwrap().to_json(),
+        "${Queue}"
+    );
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn a_nested_change_set_is_made_as_cdk_would_read_whole_and_deleted() {
     let change = grandchild.changes.iter().find(|change| change.logical_id == "Queue").unwrap();
     assert_eq!((change.action, change.replacement), ("Modify".into(), Some("True".into())));
     assert_eq!(change.before.as_ref().unwrap()["Properties"]["QueueName"], "orders-1");
-    let template = &grandchild.processed_template.unwrap().root;
+    let template = grandchild.processed_template.as_ref().unwrap().root();
     assert_eq!(template["Resources"]["Queue"]["Properties"]["QueueName"], "orders-2");
 
     connection.discard(&name, false);
@@ -147,7 +147,7 @@ fn an_unpublished_template_goes_inline_or_to_the_toolkit_bucket() {
         (stack.template_url, stack.template_assets) = (None, Vec::new());
         let connection = Connection::of(connect(&p), stack);
         connection.create("ours", true);
-        assert_eq!(connection.read("ours", false).unwrap().changes[0].action, "Add");
+        assert_eq!(connection.read("ours", false).unwrap().changes[0].action, "Add".into());
         assert!(p.proxy.calls(When::cdkx("CreateChangeSet"))[0].params.contains_key(field));
     }
 }

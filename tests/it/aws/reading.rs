@@ -60,7 +60,7 @@ fn every_kind_of_query_is_answered_even_behind_an_empty_page() {
     assert_eq!((&*size.value, size.resolved.as_deref()), ("/size", Some("small")));
     assert!(snapshot.stacks[&key("Absent")].is_none());
     for stage in [Stage::Original, Stage::Processed] {
-        assert!(snapshot.templates[&(arn(), stage)].root["Resources"]["Queue"].is_object());
+        assert!(snapshot.templates[&(arn(), stage)].root()["Resources"]["Queue"].is_object());
     }
     assert_eq!(snapshot.resources[&arn()]["Queue"], p.account.resources("Orders")["Queue"]);
     assert_eq!(snapshot.stack_policies[&arn()], Ok(None));

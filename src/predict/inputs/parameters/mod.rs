@@ -13,8 +13,8 @@ pub use self::reconcile::{ParameterValue, ParameterValues, choose};
 use super::{InputReader, ReadTime, Stored};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::inputs::{DeployedBinding, Input, Real};
-use crate::model::redacted::RedactedText;
 use crate::model::plan::{ParameterChoice, ParameterPlan};
+use crate::model::redacted::RedactedText;
 use crate::model::state::{DeployedParameter, DeployedStack};
 use crate::predict::NotProven;
 use crate::predict::context::{Context, StackPath, if_showable};
@@ -158,12 +158,16 @@ impl Binder<'_> {
             let binding = self.new_binding(&parameter, passed, old);
             if !parameter.is_bootstrap_check {
                 let is_unread = sent == ParameterValue::UsePrevious && !binding.passed.is_known();
-let input = format!("parameter {name}");
-if is_unread {
- self.inputs.reads().inputs.desired.insert(self.inputs.ctx.masked(&input), Input::Unread);
-} else {
- self.inputs.record(&input, &binding.passed, None);
-}
+                let input = format!("parameter {name}");
+                if is_unread {
+                    self.inputs
+                        .reads()
+                        .inputs
+                        .desired
+                        .insert(self.inputs.ctx.masked(&input), Input::Unread);
+                } else {
+                    self.inputs.record(&input, &binding.passed, None);
+                }
             }
             self.list_parameter(&parameter, choice, old, &binding);
             bindings.insert(name.to_owned(), binding);
@@ -356,7 +360,11 @@ if is_unread {
             return;
         }
         let shown = |value: &Value, other: &Value| {
-if other.is_hidden() && !value.is_absent() { RedactedText::masked() } else { value.into() }
+            if other.is_hidden() && !value.is_absent() {
+                RedactedText::masked()
+            } else {
+                value.into()
+            }
         };
         let default = parameter.default.as_deref().map(|text| {
             let (secrets, value) = (self.inputs.ctx.secrets, Value::text(text));

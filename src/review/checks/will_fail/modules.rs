@@ -90,9 +90,7 @@ fn names_version(default: &Resource, version: &Resource, is_new: bool) -> bool {
         _ if same(given, &version.reference) => true,
         (Kind::Text(id), Some(arn)) => arn.rsplit('/').next() == Some(id),
         // In the new template, `Fn::GetAtt` on the version's logical id reads its replacement.
-        (Kind::Unknown(attribute), _) => {
-            !is_new && attribute.refers_to(&version.address)
-        }
+        (Kind::Unknown(attribute), _) => !is_new && attribute.refers_to(&version.address),
         _ => false,
     }
 }
