@@ -52,7 +52,7 @@ fn add_removals(stack: &mut StackPlan, logical_ids: &HashSet<&String>) {
         resource_type: resource.resource_type.clone(),
         action: Action::Delete,
         certain: true,
-        fate: Some(PolicyAction::Retained),
+        policy_action: Some(PolicyAction::Retained),
         before: Some(resource.clone()),
         ..Change::default()
     });

@@ -66,7 +66,7 @@ pub fn without_noise(changes: Vec<Change>, noise: &[Change], live: &[String]) ->
             })
         });
         if change.properties.iter().all(|property| property.impact == Impact::default()) {
-            (change.action, change.fate) = (Action::Update, None);
+            (change.action, change.policy_action) = (Action::Update, None);
         }
         (!change.properties.is_empty()).then_some(change)
     };

@@ -49,7 +49,7 @@ pub struct StackPlan {
     pub security: Vec<SecurityChange>,
     /// One-line remarks that ask for nothing, such as a false alarm that was cleared.
     pub notes: Vec<String>,
-    pub basis: Inputs,
+    pub inputs: Inputs,
     /// The positions of the steps that have to be finished before this one starts.
     pub after: BTreeSet<usize>,
     /// What the planner ran into. Checks turn these into findings.
@@ -227,7 +227,7 @@ pub struct Change {
     pub nested_in: Option<String>,
     pub physical_id: Option<String>,
     /// What becomes of the old resource in a `delete` or a `replace`.
-    pub fate: Option<PolicyAction>,
+    pub policy_action: Option<PolicyAction>,
     /// Leaf by leaf, for an `update` or a `replace`.
     pub properties: Vec<PropertyChange>,
     /// Why it is created or deleted, if an input such as a condition decides that.
@@ -256,7 +256,7 @@ impl Change {
     }
 
     pub fn is_retained(&self) -> bool {
-        self.fate == Some(PolicyAction::Retained)
+        self.policy_action == Some(PolicyAction::Retained)
     }
 
     /// Whether the change surely makes a new physical resource.

@@ -14,7 +14,7 @@ pub fn of_step(step: &StackPlan) -> String {
     let mut lines = Lines::default();
     #[rustfmt::skip]
     let StackPlan {
-        id, name, account, region, settings, parameters, changes, outputs, security, notes, basis,
+        id, name, account, region, settings, parameters, changes, outputs, security, notes, inputs,
         action: _, status: _, change_set: _, after: _, diagnostics: _, kept: _, stack_policy: _,
     } = step;
     lines.add([id, name, account, region].into_iter().chain(notes));
@@ -53,10 +53,10 @@ pub fn of_step(step: &StackPlan) -> String {
             SecurityRule::Other { description } => lines.add([description]),
         };
     }
-    for (name, input) in &basis.desired {
+    for (name, input) in &inputs.desired {
         lines.add([name]).add_redacted([&input.shown()]);
     }
-    lines.add(basis.deployed.iter().flat_map(|(address, stack)| [address, &stack.arn]));
+    lines.add(inputs.deployed.iter().flat_map(|(address, stack)| [address, &stack.arn]));
     lines.0
 }
 
@@ -77,7 +77,7 @@ impl Lines {
         #[rustfmt::skip]
         let Change {
             address, logical_id, resource_type, nested_in, physical_id, notes, causes, chains,
-            properties, action: _, certain: _, fate: _, before: _, after: _,
+            properties, action: _, certain: _, policy_action: _, before: _, after: _,
         } = change;
         self.add([address, logical_id, resource_type]).add(nested_in).add(physical_id).add(notes);
         self.add_causes(chains.iter().flatten().chain(causes));

@@ -45,12 +45,12 @@ fn set(stack: &mut StackPlan, input: &str, value: Option<&str>) {
         "template" => Input::Template(text.into()),
         _ => Input::Value { value: Real(Value::text(text)), version: None },
     };
-    stack.basis.desired.insert(input.into(), value.map_or(Input::KnownAfterDeploy, known));
+    stack.inputs.desired.insert(input.into(), value.map_or(Input::KnownAfterDeploy, known));
 }
 
 fn deployed(stack: &mut StackPlan) {
     stack
-        .basis
+        .inputs
         .deployed
         .insert(stack.id.clone(), LastDeploy { arn: "later".into(), ..LastDeploy::default() });
 }
@@ -211,7 +211,7 @@ fn new_or_worse_changes_are_named() {
         "Prod/Data/Host: may now be replaced, and was to be updated in place",
     );
     check(
-        |stack| stack.changes[5].fate = Some(PolicyAction::Deleted),
+        |stack| stack.changes[5].policy_action = Some(PolicyAction::Deleted),
         "Prod/Data/Old: would now be deleted, and was to be orphaned",
     );
     check(
@@ -309,7 +309,7 @@ fn a_fingerprint_is_a_digest_of_fixed_text() {
     ];
     let mut review = sample();
     let stack = LastDeploy { arn: "arn".into(), template_digest: "t".into(), parameters };
-    review.plan.steps[0].basis.deployed.insert("Orders".into(), stack);
+    review.plan.steps[0].inputs.deployed.insert("Orders".into(), stack);
     assert!(report(&review).contains(r#""Orders": "arn e4abc21a0b6241c53202bb1f13c88af6""#));
 }
 

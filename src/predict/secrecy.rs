@@ -34,7 +34,7 @@ pub fn known_secrets(request: &Request, snapshot: &Snapshot) -> Secrets {
 /// What a deploy sends or changes, which CloudFormation's events and cdk's log can repeat.
 pub fn values_in_play(plan: &StackPlan) -> impl Iterator<Item = &Value> {
     let resources = plan.changes.iter().flat_map(|it| it.before.iter().chain(&it.after));
-    let inputs = plan.basis.values().filter(|_| plan.action != StackAction::Unchanged);
+    let inputs = plan.inputs.values().filter(|_| plan.action != StackAction::Unchanged);
     resources.flat_map(|it| [&it.properties, &it.metadata]).chain(inputs)
 }
 
@@ -49,7 +49,7 @@ pub fn shows_any(plan: &StackPlan, secrets: &Secrets) -> bool {
     }
     let document = shown_texts::of_step(plan);
     let kept = plan.kept.iter().filter(|_| !plan.changes.is_empty());
-    let deployed = plan.basis.deployed.values().flat_map(|it| &it.parameters);
+    let deployed = plan.inputs.deployed.values().flat_map(|it| &it.parameters);
     secrets.occur_in(&format!("{document}{:?}", plan.diagnostics))
         || (values_in_play(plan).chain(kept.map(|it| &it.properties)))
             .chain(deployed.map(|parameter| &parameter.resolved.0))

@@ -133,7 +133,7 @@ pub fn predict(ctx: Context, turn: &Turn) -> Result<Predicted> {
     let mut plan =
         plan(&pass, &mut evaluation, if is_skipped { StackAction::Unchanged } else { action });
     if operation == Operation::Deploy {
-        settings::record(&mut plan.basis, ctx.desired, ctx.secrets);
+        settings::record(&mut plan.inputs, ctx.desired, ctx.secrets);
         plan.security = security_changes(&pass, &plan);
     }
     let blocked = status_diagnostic(&pass, plan.action);
@@ -219,7 +219,7 @@ fn plan(pass: &Pass, evaluation: &mut Evaluation, action: StackAction) -> StackP
         change_set: matches!(outcome, Some(Outcome::Ready | Outcome::Empty)),
         settings: take(&mut evaluation.settings),
         parameters: take(&mut evaluation.reads.parameters),
-        basis: take(&mut evaluation.reads.inputs),
+        inputs: take(&mut evaluation.reads.inputs),
         diagnostics: take(&mut evaluation.diagnostics),
         changes,
         outputs,

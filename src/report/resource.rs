@@ -91,7 +91,7 @@ fn headline(change: &Change, stack_path: &str, options: &Options) -> Line {
     if let Some((tone, impact)) = impact(change) {
         line = line.text(" ").span(tone, impact);
     }
-    match (change.action, change.fate) {
+    match (change.action, change.policy_action) {
         (Action::Replace, Some(PolicyAction::Retained)) => line.text(" (the old one is orphaned)"),
         (Action::Replace | Action::Delete, Some(PolicyAction::Snapshotted)) => {
             line.text(" (a snapshot is kept)")
@@ -101,7 +101,7 @@ fn headline(change: &Change, stack_path: &str, options: &Options) -> Line {
 }
 
 fn impact(change: &Change) -> Option<(Tone, &'static str)> {
-    let retained = change.fate == Some(PolicyAction::Retained);
+    let retained = change.policy_action == Some(PolicyAction::Retained);
     Some(match (change.action, change.certain) {
         (Action::Create | Action::Update, true) => return None,
         (Action::Create, false) => (Tone::Faint, "may be created"),

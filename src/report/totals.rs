@@ -46,7 +46,7 @@ fn change_label(change: &Change) -> (u8, &'static str) {
         Action::Update => (2, "to update"),
         Action::Replace if change.certain => (4, "to replace"),
         Action::Replace => (5, "may be replaced"),
-        Action::Delete if change.fate == Some(PolicyAction::Retained) => (6, "to orphan"),
+        Action::Delete if change.policy_action == Some(PolicyAction::Retained) => (6, "to orphan"),
         Action::Delete if change.certain => (7, "to destroy"),
         Action::Delete => (8, "may be destroyed"),
     }

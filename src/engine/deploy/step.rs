@@ -112,7 +112,7 @@ impl Step<'_> {
     fn may_have_unforeseen_inputs(&self) -> bool {
         let earlier = &self.approved.review.plan.steps[..self.position];
         let mut changes = earlier.iter().flat_map(|stack| &stack.changes);
-        let mut inputs = self.planned().basis.desired.keys();
+        let mut inputs = self.planned().inputs.desired.keys();
         inputs.any(|name| name.starts_with("SSM ") && !name.starts_with("SSM /cdk-bootstrap/"))
             && changes.any(|change| is_custom(&change.resource_type))
     }
@@ -122,7 +122,7 @@ impl Step<'_> {
         let planned = self.planned();
         prepared.own_name.is_none()
             || (planned.action != StackAction::Unchanged
-                && now.basis.deployed == planned.basis.deployed
+                && now.inputs.deployed == planned.inputs.deployed
                 && now.status == planned.status)
     }
 
@@ -132,7 +132,7 @@ impl Step<'_> {
         let acts_at_once =
             matches!(self.method, Method::OneStep | Method::Hotswap) || acts_when_prepared(now);
         now.status != planned.status
-            || (acts_at_once && (now.basis != planned.basis || now.settings != planned.settings))
+            || (acts_at_once && (now.inputs != planned.inputs || now.settings != planned.settings))
     }
 
     async fn execute(

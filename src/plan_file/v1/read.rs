@@ -78,7 +78,7 @@ impl ReviewedFindings {
 impl SavedStep {
     /// The stacks, nested ones too, that someone has deployed since the plan was saved.
     pub fn deployed_since(&self, fresh: &plan::StackPlan) -> Vec<Difference> {
-        let deployed = &fresh.basis.deployed;
+        let deployed = &fresh.inputs.deployed;
         let is_as_saved = |address: &str, then: &str, now| {
             let has_hash =
                 |it: &String| hash::matches(it, &self.id, address, &fingerprint::real_text(now));

@@ -49,7 +49,7 @@ fn stack(step: &plan::StackPlan, salt: &Salt) -> StackPlan {
 }
 
 fn inputs(step: &plan::StackPlan, salt: &Salt) -> Inputs {
-    let inputs = &step.basis;
+    let inputs = &step.inputs;
     let hashed = |name: &String, real: String| (name.clone(), hash(salt, &step.id, name, &real));
     let unversioned_secrets = inputs.desired.iter().filter_map(|(name, input)| match input {
         Input::Value { value, version: None } if value.0.holds_masked() => Some((name, value)),
@@ -105,7 +105,7 @@ fn change(change: &plan::Change) -> Change {
         causes: each(&change.causes, cause),
         nested_in: change.nested_in.clone(),
         physical_id: change.physical_id.clone(),
-        fate: change.fate.map(Into::into),
+        fate: change.policy_action.map(Into::into),
         properties: each(&change.properties, property),
         chains: chains(&change.chains),
         notes: change.notes.clone(),

@@ -61,7 +61,7 @@ impl Recorder<'_> {
         change.physical_id = old.filter(|_| !is_hidden).and_then(|old| if_showable(&old.reference));
         let mut writes = self.writes.borrow_mut();
         if let Some(old) =
-            old.filter(|_| change.certain && change.fate == Some(PolicyAction::Deleted))
+            old.filter(|_| change.certain && change.policy_action == Some(PolicyAction::Deleted))
         {
             writes.record_deletion(self.ctx.desired, old, chains);
         }
@@ -114,12 +114,12 @@ impl Recorder<'_> {
             let after = (action != Action::Delete).then(|| side(&entry.after));
             let sides = before.as_ref().zip(after.as_ref());
             let entity = entry.details.iter().find_map(|detail| detail.causing_entity.clone());
-            let fate =
+            let policy_action =
                 (action >= Action::Replace).then(|| entry.old_resource().unwrap_or_default());
             self.push(Change {
                 action,
                 certain,
-                fate,
+                policy_action,
                 properties: sides
                     .map(|(old, new)| plain(&old.properties, &new.properties))
                     .unwrap_or_default(),
@@ -129,7 +129,7 @@ impl Recorder<'_> {
                 ..Change::default()
             });
             let child = view.child(&entry.logical_id);
-            let is_lost = fate.is_some_and(|fate| fate != PolicyAction::Retained);
+            let is_lost = policy_action.is_some_and(|it| it != PolicyAction::Retained);
             if entry.resource_type == NESTED_STACK
                 && (is_lost || (action == Action::Update && child.is_none()))
             {

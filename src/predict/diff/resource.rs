@@ -82,7 +82,8 @@ impl Pair<'_> {
         if verdict.impact != Impact::InPlace {
             let reported = view.and_then(|view| view.entry(&new.logical_id)?.old_resource());
             change.action = Action::Replace;
-            change.fate = Some(reported.unwrap_or_else(|| policy_action::of_replacement(old, new)));
+            change.policy_action =
+                Some(reported.unwrap_or_else(|| policy_action::of_replacement(old, new)));
         }
         let worst = change.properties.iter().map(|property| property.impact).max();
         for property in change.properties.iter().filter(|property| Some(property.impact) == worst) {

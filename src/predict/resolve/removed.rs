@@ -33,7 +33,7 @@ pub fn remove(recorder: &mut Recorder, old: &DeployedResource, removal: Removal)
     recorder.push(Change {
         action: Action::Delete,
         certain: removal.certain,
-        fate: Some(action),
+        policy_action: Some(action),
         chains: chains.clone(),
         before: Some(resource.clone()),
         ..Change::default()

@@ -59,7 +59,7 @@ impl<'a> NotBroadening<'a> {
         let deleted = self.changes.iter().filter(|change| {
             change.action == Action::Delete
                 && change.certain
-                && change.fate == Some(PolicyAction::Deleted)
+                && change.policy_action == Some(PolicyAction::Deleted)
         });
         deleted.filter_map(|change| change.before.as_deref()).any(|resource| {
             attachment.is(resource)

@@ -28,7 +28,7 @@ fn a_queue_named_from_ssm_is_replaced_with_what_reads_it() {
         written_by: None,
     };
     assert_eq!(change(&plan, "Queue").causes, [cause]);
-    assert_eq!(change(&plan, "Queue").fate, Some(PolicyAction::Deleted));
+    assert_eq!(change(&plan, "Queue").policy_action, Some(PolicyAction::Deleted));
     assert_eq!(causes(change(&plan, "Source")), ["Orders/Queue Replaced < SSM /in"]);
 }
 

@@ -112,7 +112,7 @@ fn a_policy_can_be_given_by_reference() {
     let mut world =
         world(taking(json!({"T": topic("t"), "It": kept})), stack(json!({"T": topic("t")})));
     set_parameter(&mut world, "Orders", "Retain");
-    assert_eq!(world.last().changes[0].fate, Some(PolicyAction::Retained));
+    assert_eq!(world.last().changes[0].policy_action, Some(PolicyAction::Retained));
 }
 
 #[test]

@@ -240,7 +240,10 @@ fn a_type_without_rules_goes_by_the_change_set_or_is_unverified() {
 fn the_change_set_says_what_becomes_of_the_old_resource() {
     let entry = modify("It", "True").edited("QueueName", "Always");
     let entry = ResourceChange { policy_action: Some("ReplaceAndRetain".into()), ..entry };
-    assert_eq!(one(queue("a"), queue("b"), entry).changes[0].fate, Some(PolicyAction::Retained));
+    assert_eq!(
+        one(queue("a"), queue("b"), entry).changes[0].policy_action,
+        Some(PolicyAction::Retained)
+    );
 }
 
 #[test]

@@ -78,8 +78,10 @@ fn removal(declaration: Json) -> World {
 }
 
 #[test]
-fn a_removed_stack_lists_each_resource_with_its_own_fate() {
-    for (policy, fate) in [("Delete", PolicyAction::Deleted), ("Retain", PolicyAction::Retained)] {
+fn a_removed_stack_lists_each_resource_with_its_own_policy_action() {
+    for (policy, policy_action) in
+        [("Delete", PolicyAction::Deleted), ("Retain", PolicyAction::Retained)]
+    {
         let mut world = removal(with(nested("inner.json", json!({})), "DeletionPolicy", policy));
         world.deploy_child(
             "Orders",
@@ -102,8 +104,8 @@ fn a_removed_stack_lists_each_resource_with_its_own_fate() {
                 "delete Inner/Deep/Lost"
             ]
         );
-        assert_eq!(change(&plan, "Lost").fate, Some(fate));
-        assert_eq!(change(&plan, "Kept").fate, Some(PolicyAction::Retained));
+        assert_eq!(change(&plan, "Lost").policy_action, Some(policy_action));
+        assert_eq!(change(&plan, "Kept").policy_action, Some(PolicyAction::Retained));
     }
 }
 

@@ -59,13 +59,13 @@ fn a_producer_that_was_deleted_and_made_again_may_have_moved() {
 #[test]
 fn a_stack_that_was_deleted_and_made_again_is_another_input() {
     let mut world = same();
-    let basis = world.last().basis;
+    let inputs = world.last().inputs;
     let (old, new) = (fixture::arn("Orders"), fixture::arn("Orders").replace("/1", "/2"));
     let stage = crate::model::state::Stage::Original;
     let template = world.snapshot.templates[&(old, stage)].clone();
     world.snapshot.templates.insert((new.clone(), stage), template);
     world.stack("Orders").arn = new;
-    assert_ne!(world.last().basis, basis);
+    assert_ne!(world.last().inputs, inputs);
 }
 
 #[test]

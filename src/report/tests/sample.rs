@@ -61,12 +61,12 @@ impl Sample<'_> {
             ..StackPlan::default()
         };
         stack
-            .basis
+            .inputs
             .desired
             .insert("template".into(), Input::Template(self.text(&format!("t-{id}"))));
         if action != StackAction::Create {
             stack.status = Some(self.text("UPDATE_COMPLETE").as_str().into());
-            stack.basis.deployed.insert(
+            stack.inputs.deployed.insert(
                 self.text(id),
                 LastDeploy { arn: self.text(&format!("d-{id}")), ..LastDeploy::default() },
             );
@@ -86,7 +86,7 @@ impl Sample<'_> {
             action,
             certain: true,
             causes: causes.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect(),
-            fate: (action >= Action::Replace).then_some(PolicyAction::Deleted),
+            policy_action: (action >= Action::Replace).then_some(PolicyAction::Deleted),
             properties,
             ..Change::default()
         }
@@ -127,7 +127,7 @@ impl Sample<'_> {
         let arn = self.edit("EventSourceArn", "${Queue.Arn}", "${Queue.Arn}");
         let source = "Orders/Worker/Source WorkerSource9B1C AWS::Lambda::EventSourceMapping";
         let mut stack = self.stack("Orders", StackAction::Update);
-        stack.basis.record("SSM /orders/queue".into(), &Value::text(self.text("orders-2")), None);
+        stack.inputs.record("SSM /orders/queue".into(), &Value::text(self.text("orders-2")), None);
         stack.changes = vec![
             self.change(Action::Replace, "Orders/Queue Queue4A7E3555 AWS::SQS::Queue", vec![name]),
             self.change(Action::Replace, source, vec![replacing(arn, vec![queue, ssm])]),
@@ -137,7 +137,7 @@ impl Sample<'_> {
 
     fn web(&self) -> StackPlan {
         let mut stack = self.stack("Web", StackAction::Create);
-        stack.basis.desired.insert("import data-table".into(), Input::KnownAfterDeploy);
+        stack.inputs.desired.insert("import data-table".into(), Input::KnownAfterDeploy);
         stack.changes.push(self.change(
             Action::Create,
             "Web/Site Site0F1E AWS::S3::Bucket",
@@ -231,7 +231,7 @@ impl Sample<'_> {
         vec![
             Change {
                 certain: false,
-                fate: Some(PolicyAction::Snapshotted),
+                policy_action: Some(PolicyAction::Snapshotted),
                 notes: self.texts(&[note]),
                 ..change(Replace, "Db Db5D02A0A9 AWS::RDS::DBInstance", database)
             },
@@ -240,7 +240,7 @@ impl Sample<'_> {
             change(Create, "Table TableCD117FA1 AWS::DynamoDB::Table", vec![]),
             change(Import, "Legacy Legacy AWS::S3::Bucket", vec![]),
             Change {
-                fate: Some(PolicyAction::Retained),
+                policy_action: Some(PolicyAction::Retained),
                 ..change(Delete, "Old Old0A1B AWS::DynamoDB::Table", vec![])
             },
             Change {

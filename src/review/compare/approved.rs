@@ -77,7 +77,7 @@ impl Approved {
 
 impl From<&StackPlan> for Approved {
     fn from(step: &StackPlan) -> Self {
-        let inputs = step.basis.desired.iter().map(|(name, input)| {
+        let inputs = step.inputs.desired.iter().map(|(name, input)| {
             let proof = match input {
                 Input::Value { value, .. } => Proof::Value(value.clone()),
                 _ => Proof::Shown,
@@ -100,7 +100,7 @@ impl From<&StackPlan> for Approved {
             logical_id: change.logical_id.clone(),
             resource_type: change.resource_type.clone(),
             action: change.action,
-            policy_action: change.fate.unwrap_or_default(),
+            policy_action: change.policy_action.unwrap_or_default(),
             properties: change.properties.clone(),
         });
         let widening = step.security.iter().filter(|row| row.widens);

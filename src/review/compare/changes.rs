@@ -72,7 +72,7 @@ pub fn of_resources(approved: &Approved, fresh: &StackPlan) -> Vec<Difference> {
             Some(then) if !is_worse(then, now) => of_properties(then, now),
             then => vec![DifferenceKind::Resource {
                 then: then.map(|then| (then.action, then.policy_action)),
-                now: (now.action, now.fate.unwrap_or_default()),
+                now: (now.action, now.policy_action.unwrap_or_default()),
                 certain: now.certain,
             }],
         };
@@ -86,7 +86,7 @@ fn is_worse(then: &ApprovedChange, now: &Change) -> bool {
     match (then.action, now.action) {
         (Action::Replace, Action::Update) => false,
         (Action::Replace, Action::Replace) | (Action::Delete, Action::Delete) => {
-            now.fate.unwrap_or_default() < then.policy_action
+            now.policy_action.unwrap_or_default() < then.policy_action
         }
         (then, now) => then != now,
     }

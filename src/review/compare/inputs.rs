@@ -11,7 +11,7 @@ use crate::secrets::marker::Marker;
 use crate::value::Value;
 
 pub fn changed(approved: &Approved, fresh: &StackPlan) -> Vec<DifferenceKind> {
-    let (then, now) = (&approved.inputs, &fresh.basis.desired);
+    let (then, now) = (&approved.inputs, &fresh.inputs.desired);
     let changed = then.iter().filter_map(|(name, then)| {
         let (then, now) = (then.as_ref()?, now.get(name)?);
         (!holds(name, then, fresh)).then(|| difference(name, then, now))
@@ -33,7 +33,7 @@ pub fn all_hold(approved: &Approved, fresh: &StackPlan) -> bool {
 }
 
 fn holds(name: &str, then: &ApprovedInput, fresh: &StackPlan) -> bool {
-    let Some(now) = fresh.basis.desired.get(name) else { return false };
+    let Some(now) = fresh.inputs.desired.get(name) else { return false };
     let reads_same = || now.shown().is_some_and(|now| now == then.shown);
     let Some(real) = now.real_text() else { return reads_same() };
     // A NoEcho value cannot be read back from a stack that an earlier attempt finished.

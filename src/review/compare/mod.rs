@@ -111,11 +111,11 @@ pub fn has_same_inputs(approved: &StackPlan, fresh: &StackPlan) -> bool {
 /// Whether both plans saw the same deployed stack and nested stacks, by ARN, template and
 /// parameters.
 pub fn saw_same_deployed_stacks(one: &StackPlan, other: &StackPlan) -> bool {
-    one.basis.deployed == other.basis.deployed
+    one.inputs.deployed == other.inputs.deployed
 }
 
 /// Whether both plans saw the same deployed stacks and exactly the same inputs. Unlike in
 /// [`has_same_inputs`], an input that has become known counts as a change.
 pub fn saw_same_stacks_and_inputs(one: &StackPlan, other: &StackPlan) -> bool {
-    one.basis == other.basis
+    one.inputs == other.inputs
 }

@@ -59,7 +59,7 @@ fn a_new_secure_version_may_change_its_resource_and_shows_no_value() {
     let queue = &plan.changes[0];
     assert_eq!((queue.action, queue.certain), (Action::Replace, false));
     assert_eq!(queue.properties[0].after, Some(MASK.into()));
-    assert_eq!(plan.basis.desired["SSM /name"].shown().as_deref(), Some("(sensitive), version 2"));
+    assert_eq!(plan.inputs.desired["SSM /name"].shown().as_deref(), Some("(sensitive), version 2"));
 }
 
 #[test]

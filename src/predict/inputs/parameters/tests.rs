@@ -184,7 +184,7 @@ fn every_stack_reports_the_values_that_it_cannot_get() {
     ];
     assert_eq!(diagnostics, expected);
     assert_eq!(
-        world.plan().steps[0].basis.desired["SSM /none"].shown().as_deref(),
+        world.plan().steps[0].inputs.desired["SSM /none"].shown().as_deref(),
         Some("missing")
     );
 }

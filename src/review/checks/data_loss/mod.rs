@@ -19,7 +19,7 @@ pub struct Disposal {
 
 impl Disposal {
     fn of(change: &Change) -> Self {
-        Self { policy: change.fate.unwrap_or_default(), certain: change.certain }
+        Self { policy: change.policy_action.unwrap_or_default(), certain: change.certain }
     }
 }
 
