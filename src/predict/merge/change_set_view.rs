@@ -46,7 +46,7 @@ impl<'a> Field<'a> {
         name
     }
 
-    pub fn inside<'j>(self, declaration: &'j Json) -> &'j Json {
+    pub fn inside(self, declaration: &Json) -> &Json {
         match self {
             Self::Property(name) => &declaration["Properties"][name],
             Self::Attribute(name) => &declaration[name],

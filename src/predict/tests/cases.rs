@@ -149,7 +149,7 @@ fn text_that_came_back_as_question_marks_is_no_change_and_no_proof() {
     assert!(plan.notes[0].contains("non-ASCII"));
     assert_eq!(with_change_set(&mut world, empty()).action, StackAction::Unchanged);
     let edited = || modify("It", "False").edited("DisplayName", "Never").values("caf?", "caf?");
-    for change_set in [ready([edited()]), misled([edited()])] {
+    for change_set in [ready([edited()]), ready_with_placeholder([edited()])] {
         let plan = with_change_set(&mut world, change_set);
         assert_eq!(changes(&plan), ["update It"]);
         assert_eq!(causes(&plan.changes[0]), ["code"]);

@@ -21,7 +21,7 @@ pub fn failed(reason: &str) -> ChangeSet {
 }
 
 /// A nested change set whose parameter `In` was not resolved.
-pub fn misled(changes: impl Into<Vec<ResourceChange>>) -> ChangeSet {
+pub fn ready_with_placeholder(changes: impl Into<Vec<ResourceChange>>) -> ChangeSet {
     let parameter = DeployedParameter { value: PLACEHOLDER.into(), resolved: None };
     ChangeSet { parameters: [("In".to_owned(), parameter)].into(), ..ready(changes) }
 }

@@ -83,9 +83,11 @@ fn a_replacement_is_cleared_without_a_doubt_only_over_placeholders() {
     let exports = ["old", "new"].map(|name| (name.to_owned(), "orders".to_owned()));
     world.snapshot.exports.insert(fixture::env(), Ok(exports.into()));
     let alarm = |replacement| [modify("It", replacement).edited("QueueName", "Always")];
-    for (change_set, is_doubted) in
-        [(ready(alarm("True")), true), (misled(alarm("True")), false), (ready([]), false)]
-    {
+    for (change_set, is_doubted) in [
+        (ready(alarm("True")), true),
+        (ready_with_placeholder(alarm("True")), false),
+        (ready([]), false),
+    ] {
         let plan = with_change_set(&mut world, change_set);
         assert_eq!(changes(&plan), NOTHING);
         assert_eq!(plan.diagnostics.iter().any(Diagnostic::may_hide_loss), is_doubted);

@@ -150,7 +150,7 @@ fn a_placeholder_for_an_output_that_stays_is_a_false_alarm() {
     assert_eq!(changes(&world.last()), A_ALONE);
     let alarm =
         modify("Queue", "True").by_parameter("QueueName", "Always").values("on", PLACEHOLDER);
-    let plan = with_change_set(&mut world, both_listed(misled([alarm])));
+    let plan = with_change_set(&mut world, both_listed(ready_with_placeholder([alarm])));
     assert_eq!(changes(&plan), A_ALONE);
     assert!(plan.notes[0].contains("Orders/B/Queue"));
 }
@@ -165,7 +165,10 @@ fn a_placeholder_that_flips_a_condition_is_a_false_alarm() {
         entry("Remove", "Gone", "SQS::Queue"),
         modify("Renamed", "True").edited("QueueName", "Always").values("a", "b"),
     ];
-    let plan = with_change_set(&mut siblings(reader, "new", "on"), both_listed(misled(alarms)));
+    let plan = with_change_set(
+        &mut siblings(reader, "new", "on"),
+        both_listed(ready_with_placeholder(alarms)),
+    );
     assert_eq!(changes(&plan), A_ALONE);
 }
 
@@ -174,7 +177,7 @@ fn an_alarm_over_an_output_that_is_not_known_stands() {
     let mut world = siblings(named_queue(), "new", json!({"Fn::Novel": 1}));
     let alarm =
         modify("Queue", "True").by_parameter("QueueName", "Always").values("on", PLACEHOLDER);
-    let plan = with_change_set(&mut world, both_listed(misled([alarm])));
+    let plan = with_change_set(&mut world, both_listed(ready_with_placeholder([alarm])));
     assert_eq!(changes(&plan)[0], "replace? B/Queue");
 }
 
@@ -183,7 +186,7 @@ fn a_misled_change_set_does_not_prove_that_a_branch_stays() {
     let reader = switched(taking(json!({"Queue": queue(json!({"Fn::If": ["On", "a", "b"]}))})));
     let mut world = siblings(reader, "new", json!({"Fn::Novel": 1}));
     assert_eq!(
-        changes(&with_change_set(&mut world, both_listed(misled([]))))[0],
+        changes(&with_change_set(&mut world, both_listed(ready_with_placeholder([]))))[0],
         "replace? B/Queue"
     );
 }
@@ -213,8 +216,8 @@ fn the_outputs_of_a_stack_without_a_template_may_move_with_its_contents() {
 }
 
 #[test]
-fn what_misleads_a_change_set_misleads_those_inside_it() {
-    let outer = misled([child("Inner", ready([]))]);
+fn a_placeholder_in_a_change_set_reaches_those_inside_it() {
+    let outer = ready_with_placeholder([child("Inner", ready([]))]);
     let view = crate::predict::merge::change_set_view::ChangeSetView::new(&outer, false).unwrap();
     assert!(["Inner", "Unlisted"].iter().all(|name| view.child(name).unwrap().has_placeholders));
 }

@@ -76,12 +76,12 @@ fn the_reconcile_table() {
         (SSM, "/z", "/b", Keep, Some(C::KeepsOverride), "previous", None),
         (SSM, "/z", "/b", Reset, Some(C::Reset), "/b", Some("in /b")),
     ];
-    for (kind, live, default, previous, choice, sending, name) in table {
+    for (kind, live, default, previous, choice, value, name) in table {
         let world = world(app(kind, "/a"), live, app(kind, default), previous);
         let plan = world.last();
         assert_eq!(
             (plan.parameters.first().map(|it| it.choice), sent(&world).as_str(), new_name(&plan)),
-            (choice, sending, name),
+            (choice, value, name),
             "{kind} deployed as {live}, default now {default}, {previous:?}"
         );
     }
