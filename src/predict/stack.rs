@@ -24,7 +24,7 @@ use crate::error::Result;
 use crate::model::change_set::{ChangeSet, Outcome};
 use crate::model::desired::Operation;
 use crate::model::diagnostic::Diagnostic;
-use crate::model::plan::{Action, SecurityChange, StackAction, StackPlan};
+use crate::model::plan::{Action, StackAction, StackPlan};
 use crate::model::state::DeployedStack;
 use crate::secrets::Secrets;
 
@@ -134,7 +134,7 @@ pub fn predict(ctx: Context, turn: &Turn) -> Result<Predicted> {
         plan(&pass, &mut evaluation, if is_skipped { StackAction::Unchanged } else { action });
     if operation == Operation::Deploy {
         settings::record(&mut plan.inputs, ctx.desired, ctx.secrets);
-        plan.security = security_changes(&pass, &plan);
+        add_security_changes(&pass, &mut plan);
     }
     let blocked = status_diagnostic(&pass, plan.action);
     let wants_change_set = matches!(plan.action, StackAction::Update | StackAction::Create)
@@ -229,13 +229,14 @@ fn plan(pass: &Pass, evaluation: &mut Evaluation, action: StackAction) -> StackP
     }
 }
 
-fn security_changes(pass: &Pass, plan: &StackPlan) -> Vec<SecurityChange> {
-    let mut rows = security::changes(plan);
+fn add_security_changes(pass: &Pass, plan: &mut StackPlan) {
+    plan.security = security::changes(plan);
     if matches!(plan.action, StackAction::Create | StackAction::Update) {
         let (old, desired) = (pass.original_template().map(Arc::as_ref), pass.ctx.desired);
-        rows.extend(security::respelled(plan, &desired.id, old, &desired.template));
+        // This leaves out the resources that have a row already.
+        let respelled = security::respelled(plan, &desired.id, old, &desired.template);
+        plan.security.extend(respelled);
     }
-    rows
 }
 
 /// What the next step on this stack starts from.

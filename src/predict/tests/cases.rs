@@ -234,3 +234,14 @@ fn a_handler_that_runs_may_return_a_new_id() {
     let template = |size| json!({"Maker": resource("Custom::Maker", json!({"Size": size})), "It": queue(reference("Maker"))});
     assert_eq!(changes(&edit(template(1), template(2))), ["replace? It", "update Maker"]);
 }
+
+#[test]
+fn an_edited_grant_is_not_listed_again_as_respelled() {
+    let policy = |action: &str| {
+        let statement = json!({"Effect": "Allow", "Action": action, "Resource": "*"});
+        let properties = json!({"Roles": ["r"], "PolicyDocument": {"Statement": [statement]}});
+        json!({"It": resource("IAM::Policy", properties)})
+    };
+    let rows = edit(policy("s3:GetObject"), policy("s3:PutObject")).security;
+    assert_eq!(rows.iter().map(|row| row.added).collect::<Vec<_>>(), [true, false]);
+}
