@@ -6,6 +6,6 @@ mod diff;
 mod docs;
 mod emulator;
 mod policy;
-mod resource_table;
+mod resource_types;
 mod secrets;
 mod support;
