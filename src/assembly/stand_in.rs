@@ -18,7 +18,8 @@ use tempfile::TempDir;
 use super::hotswap::CACHE_FOLDER;
 use super::validation::REPORT_FILE;
 use super::{ASSETS, Assembly, MANIFEST_FILE, STACK, STAGE};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::sys::files;
 
 #[derive(Clone)]
 pub struct StandIn {
@@ -46,15 +47,16 @@ impl Assembly {
         if !is_needed && !has_warnings {
             return Ok(real);
         }
-        let folder = crate::sys::files::private_folder()
-            .and_then(|folder| mirror(&self.directory, folder.path(), edits).map(|()| folder));
+        let folder = files::private_folder().and_then(|folder| {
+            mirror(&self.directory, folder.path(), edits).map_err(files::cannot_write_temporary)?;
+            Ok(folder)
+        });
         match folder {
             Ok(folder) => {
                 Ok(StandIn { directory: folder.path().into(), _folder: Some(folder.into()) })
             }
-            Err(cause) if is_needed => {
-                Err(Error::new(format!("cannot copy the assembly's manifests for cdk: {cause}"))
-                    .hint("set TMPDIR to a folder with free space"))
+            Err(error) if is_needed => {
+                Err(error.context("cannot copy the assembly's manifests for cdk"))
             }
             // The price is a repeated warning.
             Err(_) => Ok(real),

@@ -1,8 +1,8 @@
 use serde_json::json;
 use tempfile::TempDir;
 
+use super::validation::Fatal;
 use super::{validation, *};
-use crate::cdk::arguments::Invocation;
 
 fn folder(files: Value) -> TempDir {
     let folder = TempDir::new().unwrap();
@@ -102,20 +102,20 @@ fn objections_are_fatal_as_in_cdk() {
     }]});
     let folder = folder(files);
     let assembly = Assembly::read(folder.path()).unwrap();
-    for (stack, line, fatal) in [
-        (0, "deploy", None),
-        (0, "deploy --strict --ignore-errors", Some("[Top] careful")),
-        (1, "deploy", Some("[Prod/Db/Bucket] open")),
-        (2, "diff", Some("[Prod/Api/Queue] broken")),
-        (2, "diff --ignore-errors", None),
+    for (stack, level, fatal) in [
+        (0, Fatal::Errors, None),
+        (0, Fatal::WarningsAndErrors, Some("[Top] careful")),
+        (1, Fatal::Errors, Some("[Prod/Db/Bucket] open")),
+        (2, Fatal::Errors, Some("[Prod/Api/Queue] broken")),
+        (2, Fatal::Nothing, None),
     ] {
-        let result = validation::check(
-            &assembly,
-            &assembly.stacks[stack..=stack],
-            &Invocation::of(line, &[]),
-        );
+        let result = validation::check(&assembly, &assembly.stacks[stack..=stack], level);
         let message = result.err().map(|error| error.message);
-        assert_eq!(message.as_deref().and_then(|text| text.split("\n  ").nth(1)), fatal, "{line}");
+        assert_eq!(
+            message.as_deref().and_then(|text| text.split("\n  ").nth(1)),
+            fatal,
+            "{stack} {level:?}"
+        );
     }
 }
 

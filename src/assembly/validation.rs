@@ -4,7 +4,6 @@ use serde::Deserialize;
 
 use super::Assembly;
 use super::stack::{AnnotationLevel, StackArtifact};
-use crate::cdk::arguments::Invocation;
 use crate::error::{Error, Result};
 use crate::sys::json_file;
 
@@ -12,13 +11,22 @@ pub const REPORT_FILE: &str = "validation-report.json";
 /// The plugin under whose name a report repeats the annotations.
 const ANNOTATIONS_PLUGIN: &str = "Construct Annotations";
 
-/// Fails where `cdk deploy` and `cdk diff` would for these stacks: on an error unless
-/// `--ignore-errors` is given, and under `--strict` on a warning too.
-pub fn check(assembly: &Assembly, stacks: &[StackArtifact], invocation: &Invocation) -> Result<()> {
-    let strict = invocation.is_on("strict");
-    if !strict && invocation.is_on("ignore-errors") {
+/// Which of the app's objections stop a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fatal {
+    /// `--ignore-errors`.
+    Nothing,
+    Errors,
+    /// `--strict`.
+    WarningsAndErrors,
+}
+
+/// Fails where `cdk deploy` and `cdk diff` would for these stacks.
+pub fn check(assembly: &Assembly, stacks: &[StackArtifact], fatal: Fatal) -> Result<()> {
+    if fatal == Fatal::Nothing {
         return Ok(());
     }
+    let strict = fatal == Fatal::WarningsAndErrors;
     let fatal = |level: &AnnotationLevel| match level {
         AnnotationLevel::Info => false,
         AnnotationLevel::Warning => strict,

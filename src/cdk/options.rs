@@ -89,6 +89,10 @@ impl Table {
             || self.commands.get(command).is_some_and(|spec| spec.options.contains_key(name))
     }
 
+    pub fn has_option(&self, name: &str) -> bool {
+        self.commands.keys().any(|command| self.accepts(command, name))
+    }
+
     /// The options, other than global ones, that cdkx's `command` takes from cdk.
     pub fn options_of(&self, command: &str) -> impl Iterator<Item = (&String, &Spec)> {
         let of =

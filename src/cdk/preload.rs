@@ -8,7 +8,8 @@ use std::process::Command;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::sys::files::{cannot_write_temporary, private_folder};
 
 /// Stands on the command line for the parameters. If the script does not run, CloudFormation
 /// refuses this one, so the stack is never deployed without them.
@@ -16,13 +17,9 @@ pub const PLACEHOLDER: &str = "--parameters=CdkxNeedsNodeOptionsToReachCdk=1";
 
 /// Has `words` take the placeholder's place. The folder must outlive the process.
 pub fn install(command: &mut Command, words: &[String]) -> Result<TempDir> {
-    let cannot_write = |cause| {
-        Error::new(format!("cannot write to a temporary folder: {cause}"))
-            .hint("set TMPDIR to a folder with free space")
-    };
-    let folder = crate::sys::files::private_folder().map_err(cannot_write)?;
+    let folder = private_folder()?;
     let script = folder.path().join("preload.cjs");
-    std::fs::write(&script, include_str!("preload.cjs")).map_err(cannot_write)?;
+    std::fs::write(&script, include_str!("preload.cjs")).map_err(cannot_write_temporary)?;
     let mut options = std::env::var_os("NODE_OPTIONS").unwrap_or_default();
     // Node reads a quoted path as JSON would.
     options.push(format!(" --require {}", json!(script.to_string_lossy())));

@@ -5,14 +5,16 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use console::Term;
+use futures::future::LocalBoxFuture;
 use indicatif::{ProgressBar, ProgressStyle};
 use nix::sys::signal::Signal;
 use nix::sys::termios::{SetArg, Termios, tcgetattr, tcsetattr};
 
 use crate::cdk::settings::Settings;
+use crate::engine::Ui;
 use crate::error::{Error, Result};
 use crate::report::{self, sanitize_line};
-use crate::sys::interrupt::interrupted;
+use crate::sys::interrupt::{Interrupt, interrupted};
 use crate::sys::sync::lock;
 
 const SPINNER_STEP: Duration = Duration::from_millis(100);
@@ -21,13 +23,13 @@ pub struct Console {
     /// As cdk does in CI mode, unless stdout is kept for a result.
     logs_to_stdout: bool,
     colour: bool,
-    /// Whether somebody is there to answer.
-    pub is_interactive: bool,
+    is_interactive: bool,
+    interrupt: Interrupt,
     spinner: Mutex<Option<ProgressBar>>,
 }
 
 impl Console {
-    pub fn new(settings: &Settings, has_result: bool) -> Self {
+    pub fn new(settings: &Settings, has_result: bool, interrupt: Interrupt) -> Self {
         let logs_to_stdout = settings.ci && !has_result;
         let by_terminal = if logs_to_stdout {
             console::colors_enabled()
@@ -38,10 +40,16 @@ impl Console {
         console::set_colors_enabled_stderr(colour);
         let is_interactive =
             !settings.ci && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-        Self { logs_to_stdout, colour, is_interactive, spinner: Mutex::default() }
+        Self { logs_to_stdout, colour, is_interactive, interrupt, spinner: Mutex::default() }
+    }
+}
+
+impl Ui for Console {
+    fn is_interactive(&self) -> bool {
+        self.is_interactive
     }
 
-    pub fn report_options(&self) -> report::Options {
+    fn report_options(&self) -> report::Options {
         let terminal = if self.logs_to_stdout { Term::stdout() } else { Term::stderr() };
         report::Options {
             colour: self.colour,
@@ -51,23 +59,20 @@ impl Console {
         }
     }
 
-    /// Writes a report to the log. A plan that cannot be shown must not be deployed.
-    pub fn show(&self, text: &str) -> Result<()> {
+    fn show(&self, text: &str) -> Result<()> {
         self.idle();
         if self.logs_to_stdout { write_result(text) } else { write(std::io::stderr(), text) }
     }
 
-    /// A remark whose loss does no harm.
-    pub fn say(&self, text: &str) {
+    fn print(&self, result: &str) -> Result<()> {
+        write_result(result)
+    }
+
+    fn say(&self, text: &str) {
         let _ = self.show(&format!("{}\n", sanitize(text)));
     }
 
-    pub fn warn(&self, text: &str) {
-        self.say(&format!("warning: {text}"));
-    }
-
-    /// Shows a spinner on a terminal until the next output.
-    pub fn busy(&self, activity: &str) {
+    fn busy(&self, activity: &str) {
         let mut spinner = lock(&self.spinner);
         if self.is_interactive {
             let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}")
@@ -79,18 +84,18 @@ impl Console {
         }
     }
 
-    pub fn idle(&self) {
+    fn idle(&self) {
         if let Some(spinner) = lock(&self.spinner).take() {
             spinner.finish_and_clear();
         }
     }
 
-    /// One typed line, trimmed.
-    pub async fn ask(&self, question: &str) -> Result<String> {
+    fn ask(&self, question: String) -> LocalBoxFuture<'_, Result<String>> {
         self.idle();
-        let question = question.to_owned();
-        let asked = tokio::task::spawn_blocking(move || read_line(&question)).await;
-        asked.map_err(|cause| Error::new(format!("cannot read the answer: {cause}")))?
+        Box::pin(self.interrupt.cancellable(async {
+            let asked = tokio::task::spawn_blocking(move || read_line(&question)).await;
+            asked.map_err(|cause| Error::new(format!("cannot read the answer: {cause}")))?
+        }))
     }
 }
 
@@ -133,10 +138,6 @@ pub fn print(text: &str) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-pub fn is_yes(answer: &str) -> bool {
-    matches!(answer.to_lowercase().as_str(), "y" | "yes")
 }
 
 pub fn write_result(text: &str) -> Result<()> {

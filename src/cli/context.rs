@@ -1,92 +1,38 @@
-//! `cdkx context --check` and `--refresh`: the cached lookups of the whole app, with no deploy.
+//! `cdkx context --check` and `--refresh`.
 
-use globset::Glob;
-
+use super::console::write_result;
+use super::flags::Format;
+use super::session::Session;
 use crate::assembly::stack::StackArtifact;
-use crate::engine::lookups::{self, SynthesizedApp};
-use crate::engine::session::Session;
-use crate::error::{EXIT_ERROR, EXIT_STOPPED, Error, Result};
-use crate::lookups::key::Key;
+use crate::aws::Aws;
+use crate::engine::Ui;
+use crate::engine::lookups::audit;
+use crate::error::{EXIT_ERROR, EXIT_STOPPED, Result};
 use crate::model::plan::{ContextDecision, ContextEntry, ContextState, Plan};
-use crate::report;
-use crate::review::policy::{Approvals, StaleContext};
-use crate::review::{Review, checks};
+use crate::review::Review;
+use crate::review::checks::Deployment;
+use crate::review::policy::{Approvals, Policy};
+use crate::{plan_file, report};
 
-/// Checks the lookups that `patterns` name, or all. With `refresh`, saves their live values.
-pub async fn run(session: &Session, refresh: bool, patterns: &[String], json: bool) -> Result<u8> {
-    lookups::require_lookups(session)?;
-    if refresh && session.settings.ready_assembly().is_some() {
-        return Err(Error::new("a ready assembly cannot tell which lookups the app uses")
-            .hint("run this in the app's folder, without --app"));
-    }
-    let keys = named(lookups::cached_keys(session).collect(), patterns)?;
-    let (mut entries, mut stacks) = (Vec::new(), Vec::new());
-    // With no app, synthesis says so: this may be the wrong folder.
-    if !keys.is_empty() || session.settings.app.is_none() {
-        let synthesis = SynthesizedApp::check(session, keys).await?;
-        (entries, stacks) = (synthesis.entries(), synthesis.selected().to_vec());
-        for entry in &mut entries {
-            entry.decision = decision(session, entry, refresh, !patterns.is_empty());
-        }
-        if refresh {
-            let refreshed = entries.iter().filter(|e| e.decision == ContextDecision::Refresh);
-            synthesis.save_live_values(&refreshed.map(|e| &*e.key).collect::<Vec<_>>())?;
-        }
-    }
-    let code = exit_code(session, &entries).await?;
-    super::console::write_result(&if json {
-        as_json(session, &stacks, entries)
-    } else {
-        as_text(session, entries)
+pub async fn run(session: &Session) -> Result<u8> {
+    let Session { flags, policy, aws, console, .. } = session;
+    let options = audit::Options { refresh: flags.refresh, patterns: &flags.keys };
+    let (entries, stacks) = audit::run(&session.synthesizer(), options).await?;
+    let code = exit_code(aws, policy.safe(), &entries).await?;
+    write_result(&match flags.format {
+        Format::Json => as_json(policy, &stacks, entries),
+        _ => as_text(entries, &console.report_options()),
     })?;
     Ok(code)
 }
 
-/// The keys that one of `patterns` spells out or matches; all if there is no pattern.
-fn named(mut keys: Vec<Key>, patterns: &[String]) -> Result<Vec<Key>> {
-    let mut wanted = vec![patterns.is_empty(); keys.len()];
-    for pattern in patterns {
-        let glob = Glob::new(pattern).map(|glob| glob.compile_matcher());
-        let names = |key: &Key| {
-            key.text == *pattern || glob.as_ref().is_ok_and(|glob| glob.is_match(&key.text))
-        };
-        if !keys.iter().any(names) {
-            return Err(Error::new(format!("no cached lookup matches {pattern}"))
-                .hint("`cdk context` lists the keys; a glob such as 'ssm:*' names several"));
-        }
-        wanted.iter_mut().zip(&keys).for_each(|(wanted, key)| *wanted |= names(key));
-    }
-    let mut wanted = wanted.into_iter();
-    keys.retain(|_| wanted.next() == Some(true));
-    Ok(keys)
-}
-
-/// `Keep` is for a key that is stale on purpose, and `Ask` for one that wants attention.
-fn decision(
-    session: &Session,
-    entry: &ContextEntry,
-    refresh: bool,
-    by_name: bool,
-) -> ContextDecision {
-    let policy = &session.policy;
-    let rule = policy.names_context_key(&entry.key).then(|| policy.stale_context(&entry.key));
-    let is_pin = rule.is_none() && Key::parse(&entry.key).is_some_and(|key| key.is_pin());
-    if !(refresh && by_name) && (rule == Some(StaleContext::Keep) || refresh && is_pin) {
-        ContextDecision::Keep
-    } else if refresh && lookups::can_refresh(entry) {
-        ContextDecision::Refresh
-    } else {
-        ContextDecision::Ask
-    }
-}
-
 /// Few people can reach every account of an app, so another account's silence is no failure.
-async fn exit_code(session: &Session, entries: &[ContextEntry]) -> Result<u8> {
+async fn exit_code(aws: &Aws, is_safe: bool, entries: &[ContextEntry]) -> Result<u8> {
     if entries.iter().any(|entry| is_outdated(entry) && entry.decision == ContextDecision::Ask) {
         return Ok(EXIT_STOPPED);
     }
     for entry in entries.iter().filter(|entry| entry.state == ContextState::Unverified) {
-        if session.policy.safe() || entry.account == session.aws.identity().await?.account {
+        if is_safe || entry.account == aws.identity().await?.account {
             return Ok(EXIT_ERROR);
         }
     }
@@ -97,16 +43,15 @@ fn is_outdated(entry: &ContextEntry) -> bool {
     matches!(entry.state, ContextState::Stale | ContextState::Gone | ContextState::Moved)
 }
 
-fn as_json(session: &Session, stacks: &[StackArtifact], context: Vec<ContextEntry>) -> String {
+fn as_json(policy: &Policy, stacks: &[StackArtifact], context: Vec<ContextEntry>) -> String {
     let plan = Plan { context, ..Plan::default() };
-    let findings = checks::findings(&plan, session.policy.stateful(), &Default::default());
     let stacks = stacks.iter().map(StackArtifact::names).collect();
-    let (findings, unused_allows) =
-        session.policy.evaluate(findings, &Approvals { stacks, ..Approvals::default() });
-    crate::plan_file::json(&Review { plan, findings, unused_allows }, &[0; 16])
+    let approvals = Approvals { stacks, ..Approvals::default() };
+    // The salt serves a stack's inputs, and this plan has no stack.
+    plan_file::json(&Review::new(plan, policy, &Deployment::default(), &approvals), &[0; 16])
 }
 
-fn as_text(session: &Session, mut entries: Vec<ContextEntry>) -> String {
+fn as_text(mut entries: Vec<ContextEntry>, options: &report::Options) -> String {
     let outdated = |decision| {
         entries.iter().filter(move |entry| is_outdated(entry) && entry.decision == decision)
     };
@@ -130,5 +75,5 @@ fn as_text(session: &Session, mut entries: Vec<ContextEntry>) -> String {
     }
     // The report words a decision as part of a plan, and there is none here.
     entries.iter_mut().for_each(|entry| entry.decision = ContextDecision::Ask);
-    report::context(&entries, &session.console.report_options()) + &totals
+    report::context(&entries, options) + &totals
 }

@@ -1,26 +1,25 @@
-//! The guarded commands: they wire the other modules together, prompt, and show progress.
+//! The command line: parses it, calls the engine, and shows the result.
 
-pub mod console;
-pub mod context;
-pub mod destroy;
-pub mod diff;
+mod console;
+mod context;
+mod deploy;
+mod diff;
 pub mod entry;
-pub mod flags;
-pub mod import;
-pub mod orphan;
-pub mod policy_files;
-pub mod refactor;
-pub mod self_command;
-pub mod signals;
-pub mod watch;
+mod flags;
+mod options;
+mod policy_files;
+mod self_command;
+mod session;
+mod signals;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 pub use self::flags::check_own_words;
-use self::flags::{Flags, Format};
+use self::session::{Session, redacted};
 use crate::cdk::arguments::{Command, Invocation};
-use crate::engine::session::Session;
+use crate::engine::gate::Verb;
+use crate::engine::{Ui, destroy, orphan};
 use crate::error::{Error, Result};
 use crate::sys::environment::Environment;
 
@@ -60,7 +59,7 @@ async fn dispatch(invocation: Invocation, environment: Environment) -> Result<u8
     let work = async {
         let outcome = command(&mut session).await;
         session.console.idle();
-        Box::pin(session.previews.discard_all(&session)).await;
+        Box::pin(session.change_sets.discard_all()).await;
         outcome
     };
     let outcome = tokio::select! {
@@ -68,24 +67,25 @@ async fn dispatch(invocation: Invocation, environment: Environment) -> Result<u8
         error = signals::repeated(&interrupt) => Err(error),
     };
     session.console.idle();
-    session.previews.abandon_all(&session);
-    session.show_warnings();
-    outcome.map_err(|error| session.redacted(error))
+    session.change_sets.abandon_all();
+    session.aws.take_warnings().iter().for_each(|warning| session.console.warn(warning));
+    outcome.map_err(|error| redacted(error, &session.secrets.borrow()))
 }
 
+/// Gives the exit code.
 async fn command(session: &mut Session) -> Result<u8> {
-    let is_watch = session.invocation.is_on("watch");
     match session.invocation.command {
-        Command::Deploy if !is_watch => Box::pin(crate::engine::deploy::run(session)).await,
-        Command::Deploy | Command::Watch => Box::pin(watch::run(session)).await,
-        Command::Diff => Box::pin(diff::run(session)).await,
-        Command::Destroy => Box::pin(destroy::run(session)).await,
-        Command::Import => Box::pin(import::run(session)).await,
-        Command::Orphan => Box::pin(orphan::run(session)).await,
-        Command::Refactor => Box::pin(refactor::run(session)).await,
-        Command::Context | Command::SelfCommand => {
-            let Flags { refresh, keys, format, .. } = &session.flags;
-            Box::pin(context::run(session, *refresh, keys, *format == Format::Json)).await
+        Command::Deploy if !options::watches(&session.invocation) => deploy::run(session).await?,
+        Command::Deploy | Command::Watch => return deploy::watch(session).await,
+        Command::Diff => return diff::run(session).await,
+        Command::Destroy => return Box::pin(destroy::run(&session.engine(Verb::Destroy)?)).await,
+        Command::Import => deploy::import(session).await?,
+        Command::Orphan => {
+            let paths = &session.invocation.patterns;
+            Box::pin(orphan::run(&session.engine(Verb::Orphan)?, paths)).await?;
         }
+        Command::Refactor => deploy::refactor(session).await?,
+        Command::Context | Command::SelfCommand => return Box::pin(context::run(session)).await,
     }
+    Ok(0)
 }

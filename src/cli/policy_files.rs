@@ -3,12 +3,9 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use crate::assembly::Assembly;
 use crate::error::{Error, Result};
-use crate::review::policy::{Destination, Policy};
+use crate::review::policy::{POLICY_FILE, Policy};
 use crate::sys::environment::Environment;
-
-pub const POLICY_FILE: &str = "cdkx.toml";
 
 /// The project's policy, over the user's.
 pub fn load(environment: &Environment) -> Result<Policy> {
@@ -29,16 +26,6 @@ pub fn load(environment: &Environment) -> Result<Policy> {
         }
     }
     Policy::parse(&sources)
-}
-
-/// Where the app's stacks deploy, as far as the assembly says.
-pub fn places(assembly: &Assembly) -> Vec<Destination<'_>> {
-    let stacks = assembly.stacks.iter().map(|stack| Destination {
-        stack: stack.names(),
-        account: stack.account.as_deref(),
-        region: stack.region.as_deref(),
-    });
-    stacks.collect()
 }
 
 /// A policy under a name such as `.cdkx.toml` or `cdkx.toml.txt` would guard nothing.

@@ -1,17 +1,21 @@
 //! The change sets that this run has made and must delete again, however it ends.
 
-use std::sync::{Mutex, MutexGuard};
+use std::cell::RefCell;
+use std::rc::Rc;
 
 use futures::future::join_all;
 
-use super::session::Session;
-use crate::aws::{Target, change_set_name, left_behind};
-use crate::sys::sync::lock;
+use super::Ui;
+use crate::aws::{Aws, Target, change_set_name, left_behind};
 
-#[derive(Default)]
-pub struct ChangeSets(Mutex<Vec<Preview>>);
+pub struct ChangeSets {
+    aws: Aws,
+    ui: Rc<dyn Ui>,
+    open: RefCell<Vec<OpenChangeSet>>,
+}
 
-struct Preview {
+#[derive(Clone)]
+struct OpenChangeSet {
     target: Target,
     stack: String,
     name: String,
@@ -19,10 +23,14 @@ struct Preview {
 }
 
 impl ChangeSets {
+    pub fn new(aws: Aws, ui: Rc<dyn Ui>) -> Self {
+        Self { aws, ui, open: RefCell::default() }
+    }
+
     /// Gives the name for a change set that is about to be made.
     pub fn begin(&self, target: &Target, stack: &str, creates_stack: bool) -> String {
         let name = change_set_name();
-        self.list().push(Preview {
+        self.open.borrow_mut().push(OpenChangeSet {
             target: target.clone(),
             stack: stack.to_owned(),
             name: name.clone(),
@@ -33,38 +41,31 @@ impl ChangeSets {
 
     /// For a change set that has been executed.
     pub fn forget(&self, name: &str) {
-        self.list().retain(|preview| preview.name != name);
+        self.open.borrow_mut().retain(|open| open.name != name);
     }
 
-    /// It stays listed until it is gone, in case this future is dropped.
-    pub async fn discard(&self, session: &Session, name: &str) {
-        let found =
-            self.list().iter().find(|preview| preview.name == name).map(|preview| {
-                (preview.target.clone(), preview.stack.clone(), preview.creates_stack)
-            });
-        let Some((target, stack, creates_stack)) = found else { return };
-        if let Err(error) = session.aws.discard(&target, &stack, name, creates_stack).await {
-            session.console.warn(&error.message);
+    /// The change set stays listed until it is gone, in case this future is dropped.
+    pub async fn discard(&self, name: &str) {
+        let found = self.open.borrow().iter().find(|open| open.name == name).cloned();
+        let Some(OpenChangeSet { target, stack, creates_stack, .. }) = found else { return };
+        if let Err(error) = Box::pin(self.aws.discard(&target, &stack, name, creates_stack)).await {
+            self.ui.warn(&error.message);
         }
         self.forget(name);
     }
 
-    pub async fn discard_all(&self, session: &Session) {
-        let names: Vec<_> = self.list().iter().map(|preview| preview.name.clone()).collect();
-        if !names.is_empty() {
-            session.console.busy("Deleting this run's change sets");
+    pub async fn discard_all(&self) {
+        let open = self.open.borrow().clone();
+        if !open.is_empty() {
+            self.ui.busy("Deleting this run's change sets");
         }
-        join_all(names.iter().map(|name| self.discard(session, name))).await;
+        join_all(open.iter().map(|open| self.discard(&open.name))).await;
     }
 
-    /// Names those that there was no time to delete.
-    pub fn abandon_all(&self, session: &Session) {
-        for Preview { stack, name, .. } in self.list().drain(..) {
-            session.console.warn(&left_behind(&stack, &name));
+    /// Names the change sets that there was no time to delete.
+    pub fn abandon_all(&self) {
+        for OpenChangeSet { stack, name, .. } in self.open.take() {
+            self.ui.warn(&left_behind(&stack, &name));
         }
-    }
-
-    fn list(&self) -> MutexGuard<'_, Vec<Preview>> {
-        lock(&self.0)
     }
 }

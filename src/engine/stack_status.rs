@@ -1,22 +1,20 @@
 //! Says whether CloudFormation goes on with a stack: ending cdk does not end what it started.
 
-use super::session::Session;
-use crate::aws::Target;
+use crate::aws::{Aws, Target};
 use crate::model::plan::StackPlan;
 
-pub async fn tell(session: &Session, target: &Target, StackPlan { id, name, .. }: &StackPlan) {
-    let status = session.aws.describe(target, name).await.map(|found| found.map(|it| it.status));
-    let remark = match status {
-        Ok(Some(status)) if status.is_busy() => {
-            format!(
-                "CloudFormation is still working on {id} ({status}), and will go on without cdkx."
-            )
-        }
-        Ok(_) if session.interrupt.received().is_some() => {
-            format!("CloudFormation is not working on {id}.")
-        }
-        Ok(_) => return,
-        Err(error) => format!("CloudFormation may still be working on {id}: {error}"),
-    };
-    session.console.say(&remark);
+/// The remark for a stack on which cdk has failed, or was interrupted.
+pub async fn remark(
+    aws: &Aws,
+    target: &Target,
+    StackPlan { id, name, .. }: &StackPlan,
+    was_interrupted: bool,
+) -> Option<String> {
+    match aws.describe(target, name).await.map(|found| found.map(|stack| stack.status)) {
+        Ok(Some(status)) if status.is_busy() => Some(format!(
+            "CloudFormation is still working on {id} ({status}), and will go on without cdkx."
+        )),
+        Ok(_) => was_interrupted.then(|| format!("CloudFormation is not working on {id}.")),
+        Err(error) => Some(format!("CloudFormation may still be working on {id}: {error}")),
+    }
 }

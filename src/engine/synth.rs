@@ -2,125 +2,150 @@
 
 use futures::future::{join, join_all};
 
-use super::lookups::{self, Choices, SynthesizedApp};
-use super::session::Session;
+use super::Ui;
+use super::lookups::{self, Choices, Scope, SynthesizedApp};
+use super::runner::Runner;
+use crate::assembly::Assembly;
 use crate::assembly::stack::{AnnotationLevel, StackArtifact};
-use crate::assembly::{Assembly, validation};
-use crate::cdk::arguments::Command;
-use crate::cdk::select;
-use crate::cli::policy_files::{POLICY_FILE, places};
+use crate::assembly::validation::{self, Fatal};
+use crate::aws::Aws;
+use crate::cdk::select::Selection;
 use crate::error::Result;
 use crate::model::state::{Query, Snapshot};
-use crate::plan_file::SavedPlan;
+use crate::review::policy::{Destination, POLICY_FILE, Policy};
 
-pub async fn synthesize(session: &Session) -> Result<(SynthesizedApp, Snapshot)> {
-    let refreshed = session.saved.iter().flat_map(SavedPlan::refreshed_context);
-    let choices = Choices {
-        refresh_all: session.flags.refresh_context,
-        keep_all: session.flags.keep_context,
-        refresh_keys: refreshed.map(str::to_owned).collect(),
-    };
-    let is_offline = session.invocation.value("template").is_some();
-    let likely = if is_offline { None } else { likely_stacks(session) };
-    let mut snapshot = Snapshot::default();
-    let synthesis = {
+pub struct Synthesizer<'a> {
+    pub cdk: Runner<'a>,
+    pub policy: &'a Policy,
+    pub ui: &'a dyn Ui,
+    pub options: Options,
+}
+
+pub struct Options {
+    /// False where the app's templates are not to be deployed.
+    pub checks_lookups: bool,
+    pub choices: Choices,
+    /// Nothing is read from the account.
+    pub is_offline: bool,
+    /// `None` for a command that deploys none of the app's templates, and so ignores annotations.
+    pub fatal: Option<Fatal>,
+}
+
+impl<'a> Synthesizer<'a> {
+    /// Gives the app, and what could be read of its stacks while it was running.
+    pub async fn synthesize(&self) -> Result<(SynthesizedApp<'a>, Snapshot)> {
+        let is_offline = self.options.is_offline;
+        let likely = if is_offline { None } else { self.likely_stacks() };
+        let mut snapshot = Snapshot::default();
         let reading = async {
             if !is_offline {
-                read_ahead(session, likely, &mut snapshot).await;
+                read_ahead(self.cdk.aws, likely, &mut snapshot).await;
             }
             std::future::pending().await
         };
-        tokio::select! {
-            synthesis = Box::pin(lookups::synthesize(session, choices)) => synthesis?,
+        let app = tokio::select! {
+            app = Box::pin(self.run_app(&self.options.choices)) => app?,
             never = Box::pin(reading) => never,
+        };
+        show_selection(self.ui, app.selection());
+        self.warn_of_idle_rules(app.assembly());
+        if self.options.fatal.is_some() {
+            self.validate(&app)?;
+            self.show_annotations(&app)?;
         }
-    };
-    show_selection(session, &synthesis);
-    warn_of_idle_rules(session, synthesis.assembly());
-    if !matches!(session.invocation.command, Command::Destroy | Command::Orphan) {
-        validation::check(synthesis.assembly(), synthesis.selected(), &session.invocation)?;
-        show_annotations(session, &synthesis)?;
+        Ok((app, snapshot))
     }
-    Ok((synthesis, snapshot))
+
+    /// Runs the app, selects the command's stacks, and settles their cached lookups by `choices`.
+    pub async fn run_app(&self, choices: &Choices) -> Result<SynthesizedApp<'a>> {
+        let mut keys = lookups::due_keys(self.cdk.settings, self.policy, choices)?;
+        keys.retain(|_| self.options.checks_lookups);
+        let mut app = SynthesizedApp::check(self.cdk, self.ui, keys, Scope::SelectedStacks).await?;
+        app.choose(choices, self.policy).await?;
+        Ok(app)
+    }
+
+    /// Fails if the app objects to a selected stack.
+    pub fn validate(&self, app: &SynthesizedApp) -> Result<()> {
+        let check = |fatal| validation::check(app.assembly(), app.selected(), fatal);
+        self.options.fatal.map_or(Ok(()), check)
+    }
+
+    /// The per-user file serves many apps, so its rules are left to `self check`.
+    pub fn warn_of_idle_rules(&self, assembly: &Assembly) {
+        let idle = self.policy.idle_rules(&destinations(assembly)).into_iter();
+        let own = idle.filter(|(origin, _)| origin.starts_with(POLICY_FILE));
+        own.for_each(|(_, complaint)| self.ui.warn(&complaint));
+    }
+
+    /// The last assembly says which stacks are worth reading early. A wrong guess only costs
+    /// requests: the snapshot is keyed by account, region and name.
+    fn likely_stacks(&self) -> Option<Vec<StackArtifact>> {
+        let settings = self.cdk.settings;
+        if settings.ready_assembly().is_some() {
+            return Some(Vec::new());
+        }
+        Some(self.cdk.select(&Assembly::read(&settings.output).ok()?.stacks).ok()?.stacks)
+    }
+
+    /// cdk shows annotations only while it synthesizes, and only those of the stacks that were named.
+    fn show_annotations(&self, app: &SynthesizedApp) -> Result<()> {
+        let is_unshown =
+            |stack: &&StackArtifact| app.was_ready() || app.selection().added.contains(&stack.id);
+        let unshown: Vec<_> = app.selected().iter().filter(is_unshown).cloned().collect();
+        if unshown.is_empty() {
+            return Ok(());
+        }
+        for (level, line) in validation::objections(app.assembly(), &unshown)? {
+            let line = self.cdk.secrets.borrow().redact(&line);
+            match level {
+                AnnotationLevel::Info => self.ui.say(&line),
+                AnnotationLevel::Warning | AnnotationLevel::Error => self.ui.warn(&line),
+            }
+        }
+        Ok(())
+    }
 }
 
-/// The last assembly says which stacks are worth reading early. A wrong guess only costs requests:
-/// the snapshot is keyed by account, region and name.
-fn likely_stacks(session: &Session) -> Option<Vec<StackArtifact>> {
-    if session.settings.ready_assembly().is_some() {
-        return Some(Vec::new());
-    }
-    let assembly = Assembly::read(&session.settings.output).ok()?;
-    Some(select::select(&assembly.stacks, &session.invocation).ok()?.stacks)
+/// Where the app's stacks deploy, as far as the assembly says.
+pub fn destinations(assembly: &Assembly) -> Vec<Destination<'_>> {
+    let stacks = assembly.stacks.iter().map(|stack| Destination {
+        stack: stack.names(),
+        account: stack.account.as_deref(),
+        region: stack.region.as_deref(),
+    });
+    stacks.collect()
 }
 
 /// Whatever fails here is read again, and reported, when it is needed.
-async fn read_ahead(
-    session: &Session,
-    likely: Option<Vec<StackArtifact>>,
-    snapshot: &mut Snapshot,
-) {
-    let aws = &session.aws;
+async fn read_ahead(aws: &Aws, likely: Option<Vec<StackArtifact>>, snapshot: &mut Snapshot) {
     let Some(stacks) = likely else {
         // Without an assembly there is no knowing which roles the app uses.
         let _ = aws.identity().await;
         return;
     };
     let targets = join_all(stacks.iter().map(|stack| aws.target(stack))).await;
-    let needs: Vec<_> = targets
+    let queries: Vec<_> = targets
         .into_iter()
         .zip(&stacks)
         .filter_map(|(target, stack)| {
             target.ok().map(|target| (target.clone(), Query::Stack(target.env, stack.name.clone())))
         })
         .collect();
-    let targets: Vec<_> = needs.iter().map(|(target, _)| target.clone()).collect();
-    let _ = join(
-        join_all(targets.iter().map(|target| aws.check_bootstrap(target))),
-        aws.fetch(needs, snapshot),
-    )
-    .await;
+    let targets: Vec<_> = queries.iter().map(|(target, _)| target.clone()).collect();
+    let bootstraps = join_all(targets.iter().map(|target| aws.check_bootstrap(target)));
+    let _ = join(bootstraps, aws.fetch(queries, snapshot)).await;
 }
 
-fn show_selection(session: &Session, synthesis: &SynthesizedApp) {
-    let selection = synthesis.selection();
+fn show_selection(ui: &dyn Ui, selection: &Selection) {
     for pattern in &selection.unmatched {
-        session.console.warn(&format!("no stack matches {pattern}"));
+        ui.warn(&format!("no stack matches {pattern}"));
     }
-    let has_stages = synthesis.assembly().stacks.iter().any(|stack| !stack.top_level);
-    let invocation = &session.invocation;
-    if invocation.command == Command::Diff && invocation.patterns.is_empty() && has_stages {
-        session.console.say("The stacks inside stages are not selected; '**' selects them too");
+    if selection.omits_stages {
+        ui.say("The stacks inside stages are not selected; '**' selects them too");
     }
     if !selection.added.is_empty() {
-        let kind =
-            if session.invocation.command == Command::Destroy { "depending" } else { "dependency" };
-        session.console.say(&format!("Including {kind} stacks: {}", selection.added.join(", ")));
+        let kind = if selection.adds_dependents { "depending" } else { "dependency" };
+        ui.say(&format!("Including {kind} stacks: {}", selection.added.join(", ")));
     }
-}
-
-/// The per-user file serves many apps, so its rules are left to `self check`.
-pub fn warn_of_idle_rules(session: &Session, assembly: &Assembly) {
-    let idle = session.policy.idle_rules(&places(assembly)).into_iter();
-    let own = idle.filter(|(origin, _)| origin.starts_with(POLICY_FILE));
-    own.for_each(|(_, complaint)| session.console.warn(&complaint));
-}
-
-/// cdk has shown those of the stacks that it was asked to synthesize, and will show no more.
-fn show_annotations(session: &Session, synthesis: &SynthesizedApp) -> Result<()> {
-    let is_unshown = |stack: &&StackArtifact| {
-        synthesis.was_ready() || synthesis.selection().added.contains(&stack.id)
-    };
-    let unshown: Vec<_> = synthesis.selected().iter().filter(is_unshown).cloned().collect();
-    if unshown.is_empty() {
-        return Ok(());
-    }
-    for (level, line) in validation::objections(synthesis.assembly(), &unshown)? {
-        let line = session.secrets().redact(&line);
-        match level {
-            AnnotationLevel::Info => session.console.say(&line),
-            AnnotationLevel::Warning | AnnotationLevel::Error => session.console.warn(&line),
-        }
-    }
-    Ok(())
 }

@@ -4,6 +4,7 @@ pub mod change_set;
 pub mod desired;
 pub mod diagnostic;
 pub mod inputs;
+pub mod method;
 pub mod output_age;
 pub mod plan;
 pub mod policy_action;

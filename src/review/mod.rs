@@ -1,6 +1,6 @@
 //! Findings and verdicts: what checks make of a plan, and what policy makes of that.
 
-pub mod cdk_prompt;
+pub mod approval;
 pub mod checks;
 pub mod compare;
 mod finding;

@@ -8,8 +8,18 @@ use std::path::Path;
 use crate::error::{Error, Result};
 
 /// A temporary folder that other users cannot read.
-pub fn private_folder() -> std::io::Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix("cdkx-").permissions(Permissions::from_mode(0o700)).tempdir()
+pub fn private_folder() -> Result<tempfile::TempDir> {
+    let private = Permissions::from_mode(0o700);
+    tempfile::Builder::new()
+        .prefix("cdkx-")
+        .permissions(private)
+        .tempdir()
+        .map_err(cannot_write_temporary)
+}
+
+pub fn cannot_write_temporary(cause: std::io::Error) -> Error {
+    Error::new(format!("cannot write to a temporary folder: {cause}"))
+        .hint("set TMPDIR to a folder with free space")
 }
 
 /// Writes the file in one step. Makes any missing folders too.

@@ -45,6 +45,15 @@ impl Interrupt {
         })
     }
 
+    /// Drops `work` at a signal. Not for a child process, which has to be waited for.
+    pub async fn cancellable<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            biased;
+            error = self.wait() => Err(error),
+            outcome = Box::pin(work) => outcome,
+        }
+    }
+
     /// The next signal that this handle has not yet returned.
     pub async fn next(&mut self) -> Signal {
         while self.0.changed().await.is_ok() {

@@ -237,6 +237,8 @@ impl Invocation {
 
     /// The command line's uses of an option, or else the environment's.
     fn uses(&self, name: &str) -> Vec<&Occurrence> {
+        // A mistyped name would read as an option that was not given.
+        debug_assert!(self.table.has_option(name), "cdk has no option --{name}");
         let typed: Vec<_> = self.options.iter().filter(|option| option.name == name).collect();
         if !typed.is_empty() {
             return typed;

@@ -8,8 +8,9 @@ use tempfile::TempDir;
 
 use crate::cdk::process::Call;
 use crate::cdk::settings::{CONTEXT_FILE, PROJECT_FILE, Settings};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::lookups::Values;
+use crate::sys::files::{cannot_write_temporary, private_folder};
 use crate::sys::json_file;
 
 /// Removed when dropped. Only its owner can read it, since context may hold secrets.
@@ -20,7 +21,7 @@ pub struct Scratch<'a> {
 
 impl<'a> Scratch<'a> {
     pub fn new(settings: &'a Settings) -> Result<Self> {
-        Ok(Self { folder: crate::sys::files::private_folder().map_err(cannot_write)?, settings })
+        Ok(Self { folder: private_folder()?, settings })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -72,7 +73,7 @@ impl<'a> Scratch<'a> {
     }
 
     pub(super) fn write(&self, name: &str, json: &Json) -> Result<()> {
-        std::fs::write(self.path(name), json.to_string()).map_err(cannot_write)
+        std::fs::write(self.path(name), json.to_string()).map_err(cannot_write_temporary)
     }
 }
 
@@ -93,11 +94,6 @@ fn command_line(app: &str, project: &Path) -> String {
 
 fn quote(path: &Path) -> String {
     crate::text::quoted(&path.to_string_lossy())
-}
-
-fn cannot_write(cause: std::io::Error) -> Error {
-    Error::new(format!("cannot write to a temporary folder: {cause}"))
-        .hint("set TMPDIR to a folder with free space")
 }
 
 #[cfg(test)]

@@ -15,8 +15,12 @@ use crate::error::{Error, Result};
 pub struct Selection {
     /// Each after the stacks that it depends on, and otherwise in the assembly's order.
     pub stacks: Vec<StackArtifact>,
-    /// Ids of the stacks that were not asked for: upstream ones, or for `destroy` downstream ones.
+    /// Ids of the stacks that were not asked for.
     pub added: Vec<String>,
+    /// The added stacks depend on the ones asked for, as for `destroy`, and not the other way round.
+    pub adds_dependents: bool,
+    /// No stack was named, and the stacks inside stages are left out with no error.
+    pub omits_stages: bool,
     /// Patterns that name no stack, which cdk passes over when another pattern does.
     pub unmatched: Vec<String>,
 }
@@ -25,13 +29,22 @@ pub struct Selection {
 pub fn select(stacks: &[StackArtifact], invocation: &Invocation) -> Result<Selection> {
     let is_on = |name| invocation.is_on(name);
     let command = invocation.command;
+    if command == Command::Context {
+        return Ok(Selection { stacks: stacks.to_vec(), ..Selection::default() });
+    }
     if stacks.is_empty() {
         return match is_on("ignore-no-stacks") {
             true => Ok(Selection::default()),
             false => Err(Error::new("this app contains no stacks").hint("add a Stack to the app")),
         };
     }
-    let mut selection = Selection::default();
+    let mut selection = Selection {
+        adds_dependents: command == Command::Destroy,
+        omits_stages: command == Command::Diff
+            && invocation.patterns.is_empty()
+            && stacks.iter().any(|stack| !stack.top_level),
+        ..Selection::default()
+    };
     let asked = if command == Command::Orphan {
         holding(stacks, &invocation.patterns)?
     } else if invocation.patterns.is_empty() {

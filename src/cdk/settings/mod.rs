@@ -57,6 +57,8 @@ pub struct Settings {
     pub rollback: Option<bool>,
     pub toolkit_stack_name: Option<String>,
     pub context: IndexMap<String, ContextValue>,
+    /// `--no-lookups`.
+    pub no_lookups: bool,
     pub ci: bool,
     /// `None` leaves it to whether there is a terminal.
     pub colour: Option<bool>,
@@ -138,6 +140,7 @@ impl Settings {
             rollback: invocation.flag("rollback").or_else(|| from_files("rollback")?.as_bool()),
             toolkit_stack_name: text("toolkit-stack-name"),
             context,
+            no_lookups: invocation.flag("lookups") == Some(false),
             ci: is_ci(invocation, environment),
             colour: colour(invocation, environment),
             prints_templates: from_files("quiet")

@@ -9,7 +9,8 @@ use crate::cdk::arguments::Invocation;
 use crate::cdk::locate::{Cdk, Source, in_project, is_cdkx, on_path};
 use crate::cdk::process::Streams;
 use crate::cdk::settings::Settings;
-use crate::cli::policy_files;
+use crate::cli::{options, policy_files};
+use crate::engine::synth;
 use crate::error::{Error, Result};
 use crate::sys::environment::Environment;
 use crate::sys::files;
@@ -70,7 +71,7 @@ async fn policy(
     if policy.has_guarding_rule() {
         match list_stacks(invocation, environment, interrupt).await {
             Ok(assembly) => {
-                let idle = policy.idle_rules(&policy_files::places(&assembly)).into_iter();
+                let idle = policy.idle_rules(&synth::destinations(&assembly)).into_iter();
                 lines.extend(idle.map(|(_, complaint)| format!("warning: {complaint}")));
             }
             Err(_) => lines.push(
@@ -92,7 +93,7 @@ async fn list_stacks(
     if let Some(ready) = settings.ready_assembly() {
         return Assembly::read(&ready);
     }
-    let folder = files::private_folder().map_err(|cause| Error::new(cause.to_string()))?;
+    let folder = files::private_folder()?;
     let call = Cdk::locate(environment)?.forward(invocation, "list").streams(Streams::Capture);
     // A missing lookup fails the command, but leaves the assembly.
     call.set("output", folder.path()).set("lookups", "false").run(interrupt).await?;
@@ -136,7 +137,7 @@ fn routes(environment: &Environment) -> Result<Vec<String>> {
 }
 
 async fn identity(settings: &Settings, environment: &Environment) -> Result<Vec<String>> {
-    let options = crate::engine::session::aws_options(settings);
+    let options = options::aws(settings);
     let identity = Aws::new(environment, options)?.identity().await?;
     Ok(vec![identity.arn, format!("account {}, region {}", identity.account, identity.region)])
 }

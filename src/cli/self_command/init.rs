@@ -6,10 +6,11 @@ use std::path::Path;
 use super::print;
 use super::scripts::Package;
 use crate::cdk::settings::PROJECT_FILE;
-use crate::cli::console::{is_yes, read_line};
-use crate::cli::policy_files::POLICY_FILE;
+use crate::cli::console::read_line;
+use crate::engine::is_yes;
 use crate::error::{Error, Result};
 use crate::review::policy;
+use crate::review::policy::POLICY_FILE;
 use crate::sys::environment::Environment;
 
 pub const PROJEN_ADVICE: &str = "projen generates the scripts; in .projenrc, use project.tasks.tryFind('deploy')?.reset('cdkx deploy', { receiveArgs: true })";

@@ -1,33 +1,59 @@
-//! `cdkx deploy`: plan every stack, get the approval, then deploy stack by stack what was approved.
+//! `cdkx deploy`: plans every stack and gets that approved (`plan`), then takes the steps in order
+//! (`rollout`), holding each to its approval (`step`).
 
-mod approval;
-mod progress;
+mod plan;
 mod protection;
 mod real_cdk;
+mod results;
 mod rollout;
-mod stack_approval;
 mod stale;
 mod step;
 
-use self::approval::Approval;
-pub use self::real_cdk::Prepared;
-use super::method::Method;
-use super::session::Session;
-use super::{gate, synth};
-use crate::error::Result;
+use semver::Version;
 
-pub async fn run(session: &Session) -> Result<u8> {
-    let method = Method::choose(session).await?;
-    let in_time = |error| gate::in_time(error, "nothing was deployed");
-    let (mut synthesis, snapshot) = synth::synthesize(session).await.map_err(in_time)?;
-    if synthesis.selected().is_empty() {
-        session.console.say("This app contains no stacks");
-        return Ok(0);
+use super::{Engine, Ui};
+use crate::error::Result;
+use crate::model::method::Method;
+
+/// The first CLI with `--method execute-change-set`.
+const FIRST_TO_EXECUTE: Version = Version::new(2, 1120, 0);
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub method: Method,
+    /// How many stacks are deployed at once.
+    pub concurrency: usize,
+    /// `--verbose`: show cdk's log while it prepares a change set.
+    pub shows_preparation: bool,
+    /// The parameters came by `CDK_PARAMETERS`, which keeps them off a command line.
+    pub has_private_parameters: bool,
+}
+
+impl Options {
+    /// Shows a spinner, unless it would draw over the log of another stack's deploy.
+    fn busy(self, ui: &dyn Ui, activity: &str) {
+        if self.concurrency == 1 {
+            ui.busy(activity);
+        }
     }
-    let approval = Approval { session, method };
-    let approved = Box::pin(approval.obtain(&mut synthesis, snapshot)).await.map_err(in_time)?;
-    synthesis.commit()?;
-    let assembly = session.stand_in(synthesis.assembly(), None).await?;
-    Box::pin(rollout::run(session, &assembly, method, &approved)).await?;
-    Ok(0)
+}
+
+pub async fn run(engine: &Engine<'_>, mut options: Options) -> Result<()> {
+    let Engine { synthesizer, gate, cdk, ui, .. } = engine;
+    if options.method == Method::ChangeSet
+        && cdk.cdk.version(cdk.interrupt).await? < FIRST_TO_EXECUTE
+    {
+        options.method = Method::Direct;
+    }
+    let in_time = |error| gate.before_any_change(error);
+    let (mut app, snapshot) = synthesizer.synthesize().await.map_err(in_time)?;
+    if app.selected().is_empty() {
+        ui.say("This app contains no stacks");
+        return Ok(());
+    }
+    let approved = Box::pin(plan::approved(engine, options, &mut app, snapshot));
+    let approved = approved.await.map_err(in_time)?;
+    app.commit()?;
+    let assembly = cdk.stand_in(app.assembly(), None).await?;
+    Box::pin(rollout::run(engine, options, &assembly, &approved)).await
 }

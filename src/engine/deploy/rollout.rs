@@ -1,40 +1,41 @@
-//! Deploys the approved stacks in dependency order, several at once under `--concurrency`.
+//! Takes the approved steps in dependency order, several at once under `--concurrency`.
 
 use std::collections::BTreeSet;
 
 use futures::stream::{FuturesUnordered, StreamExt};
 
-use super::approval::Approved;
-use super::progress::Progress;
-use super::real_cdk::concurrency;
-use super::step::Step;
+use super::Options;
+use super::plan::Approved;
+use super::results::{Results, deployed_stack};
+use super::step::StepRun;
 use crate::assembly::StandIn;
-use crate::engine::method::Method;
-use crate::engine::session::Session;
+use crate::engine::Engine;
 use crate::error::Result;
 
 pub async fn run(
-    session: &Session,
+    engine: &Engine<'_>,
+    options: Options,
     assembly: &StandIn,
-    method: Method,
-    approved: &Approved,
+    approved: &Approved<'_>,
 ) -> Result<()> {
-    let prerequisites =
-        approved.review.plan.steps.iter().map(|step| &step.after).collect::<Vec<_>>();
-    let mut waiting: BTreeSet<usize> = (0..prerequisites.len()).collect();
+    let steps = &approved.review.plan.steps;
+    let mut waiting: BTreeSet<usize> = (0..steps.len()).collect();
     let mut running = FuturesUnordered::new();
-    let mut progress = Progress::new(session, method, approved);
+    let mut results = Results::new(engine.cdk, engine.ui, &approved.draft);
     let mut failure = None;
     loop {
         // After a failure, what has started runs to its end, and nothing else starts.
-        while failure.is_none() && running.len() < concurrency(session) {
-            let is_ready = |at: &usize| prerequisites[*at].iter().all(|at| progress.is_done(*at));
+        while failure.is_none() && running.len() < options.concurrency {
+            let is_ready = |at: &usize| steps[*at].after.iter().all(|at| results.is_done(*at));
             let Some(position) = waiting.iter().copied().find(is_ready) else { break };
             waiting.remove(&position);
-            let step = Step { session, assembly, method, approved, position };
+            let (cdk, step) = (engine.cdk, approved.draft.step(position));
+            let run = StepRun::new(engine, options, assembly, approved, position).run();
             running.push(Box::pin(async move {
-                let outcome = match step.run().await {
-                    Ok(done) => Ok((done, step.result(done).await)),
+                let outcome = match run.await {
+                    Ok(done) => {
+                        Ok((done, deployed_stack(cdk.aws, cdk.interrupt, step, done).await))
+                    }
                     Err(error) => Err(error),
                 };
                 (position, outcome)
@@ -42,9 +43,9 @@ pub async fn run(
         }
         let Some((position, outcome)) = running.next().await else { break };
         let recorded = match outcome {
-            Ok((done, stack)) => progress.finish(position, done, stack),
+            Ok((done, stack)) => results.finish(position, done, stack),
             Err(error) => {
-                progress.fail(position);
+                results.fail(position);
                 Err(error)
             }
         };
@@ -52,12 +53,12 @@ pub async fn run(
             Err(error) if failure.is_none() => failure = Some(error),
             // The run ends with the first failure, which would hide this one.
             Err(error) if !error.message.is_empty() => {
-                session.console.warn(&session.redacted(error).message);
+                engine.ui.warn(&engine.cdk.secrets.borrow().redact(&error.message));
             }
             _ => {}
         }
     }
-    let Some(failure) = failure else { return progress.write_outputs() };
-    progress.summarize().await;
+    let Some(failure) = failure else { return results.write_outputs() };
+    results.summarize(options.method).await;
     Err(failure)
 }

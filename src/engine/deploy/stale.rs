@@ -2,28 +2,28 @@
 
 use std::collections::HashSet;
 
-use crate::assembly::validation;
 use crate::engine::lookups::{SynthesizedApp, can_refresh};
-use crate::engine::planner::Planner;
-use crate::engine::session::Session;
+use crate::engine::planner::Draft;
+use crate::engine::synth::Synthesizer;
 use crate::error::{Error, Result};
 use crate::model::desired::PreviousParameters;
 use crate::review::{ApprovedBy, Code, Decision, Review, Verdict};
 
 /// The answers given so far.
 #[derive(Default)]
-pub struct Decisions {
+pub struct Answers {
+    /// The findings whose stale value is to be deployed.
     pub kept: Vec<Decision>,
     /// The addresses of the parameters that follow the code.
     followed: HashSet<String>,
 }
 
-impl Decisions {
+impl Answers {
     /// Says whether an answer calls for a new plan.
     pub async fn ask(
         &mut self,
-        session: &Session,
-        synthesis: &mut SynthesizedApp,
+        synthesizer: &Synthesizer<'_>,
+        app: &mut SynthesizedApp<'_>,
         review: &mut Review,
     ) -> Result<bool> {
         let (mut refresh, mut keep, mut follows) = (Vec::new(), Vec::new(), false);
@@ -43,7 +43,7 @@ impl Decisions {
             } else {
                 "keep or stop? (k/s)"
             };
-            let answer = session.ask(&format!("{address} is stale: {choices}")).await?;
+            let answer = synthesizer.ui.ask(format!("{address} is stale: {choices}")).await?;
             match answer.to_lowercase().as_str() {
                 "r" | "refresh" if code == Code::StaleParameter => {
                     follows |= self.followed.insert(address);
@@ -57,25 +57,25 @@ impl Decisions {
                 _ => return Err(Error::stopped(format!("{address} is stale"))),
             }
         }
-        synthesis.decide(session, &refresh, &keep).await?;
+        app.decide(&refresh, &keep).await?;
         if !refresh.is_empty() {
-            validation::check(synthesis.assembly(), synthesis.selected(), &session.invocation)?;
+            synthesizer.validate(app)?;
         }
         Ok(follows || !refresh.is_empty())
     }
 
-    /// Has the parameters that were to be refreshed follow the code.
-    pub async fn apply(&self, session: &Session, planner: &mut Planner) -> Result<()> {
+    /// Resets each parameter that the user chose to refresh to its default.
+    pub async fn apply(&self, draft: &mut Draft<'_>) -> Result<()> {
         if self.followed.is_empty() {
             return Ok(());
         }
-        for stack in planner.request.steps.iter_mut().map(|step| &mut step.stack) {
+        for stack in draft.desired_mut() {
             for (name, previous) in &mut stack.previous {
                 if self.followed.contains(&format!("{}/{name}", stack.id)) {
                     *previous = PreviousParameters::Reset;
                 }
             }
         }
-        planner.predict(session).await
+        draft.predict().await
     }
 }

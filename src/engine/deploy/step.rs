@@ -1,29 +1,17 @@
-//! Deploys one stack: reads it again, and holds it to its approval before cdk can act on it.
+//! Takes one step of an approved deploy: does what [`approval::next`] says, until it is done.
 
-use std::sync::Arc;
-
-use super::approval::Approved;
-use super::protection;
-use super::real_cdk::{Prepared, RealCdk, acts_when_prepared, busy};
-use super::stack_approval::StackApproval;
+use super::Options;
+use super::plan::Approved;
+use super::real_cdk::{Prepared, RealCdk};
 use crate::assembly::StandIn;
-use crate::engine::method::Method;
-use crate::engine::planner::Planner;
-use crate::engine::session::Session;
+use crate::engine::Engine;
+use crate::engine::planner::{Draft, Step};
 use crate::error::{Error, Result};
 use crate::model::change_set::Outcome;
 use crate::model::diagnostic::Diagnostic;
-use crate::model::plan::{StackAction, StackPlan};
-use crate::model::state::DeployedStack;
-use crate::resources::is_custom;
-
-pub struct Step<'a> {
-    pub session: &'a Session,
-    pub assembly: &'a StandIn,
-    pub method: Method,
-    pub approved: &'a Approved,
-    pub position: usize,
-}
+use crate::model::plan::StackPlan;
+use crate::report;
+use crate::review::approval::{self, Approval, Check, Facts, Next, Origin, Status, Stop};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Done {
@@ -36,154 +24,211 @@ pub enum Done {
     Executed,
 }
 
-impl Step<'_> {
-    pub async fn run(&self) -> Result<Done> {
-        let Self { session, approved, position, method, .. } = *self;
-        session.interrupt.check()?;
-        let early = approved.prepared.as_ref().filter(|(at, _)| *at == position);
-        let early = early.map(|(_, prepared)| prepared);
-        if self.skips(self.planned()) && !self.may_have_unforeseen_inputs() {
-            self.discard(early).await;
-            return Ok(Done::Skipped);
+pub struct StepRun<'a> {
+    engine: &'a Engine<'a>,
+    options: Options,
+    assembly: &'a StandIn,
+    approved: &'a Approved<'a>,
+    position: usize,
+    approval: Approval<'a>,
+    /// This step alone, as it was last read.
+    now: Option<Draft<'a>>,
+    prepared: Option<Prepared>,
+    check: Option<Check>,
+    /// cdk has already acted on the stack while it prepared the change set.
+    is_reconfigured: bool,
+}
+
+impl<'a> StepRun<'a> {
+    pub fn new(
+        engine: &'a Engine<'a>,
+        options: Options,
+        assembly: &'a StandIn,
+        approved: &'a Approved<'a>,
+        position: usize,
+    ) -> Self {
+        let prepared = approved.prepared.as_ref().filter(|(at, _)| *at == position);
+        Self {
+            engine,
+            options,
+            assembly,
+            approved,
+            position,
+            approval: Approval::of_step(&approved.review, position),
+            now: None,
+            prepared: prepared.map(|(_, prepared)| prepared.clone()),
+            check: None,
+            is_reconfigured: false,
         }
-        self.introduce();
-        busy(session, &format!("Checking {} again", self.planned().id));
-        let mut standing = StackApproval::new(session, approved, position);
-        let mut now = approved.planner.replan_stack(session, position).await?;
-        if let Some(prepared) = early.filter(|early| self.still_holds(early, plan_of(&now))) {
-            return self.execute(now, prepared, standing).await;
+    }
+
+    pub async fn run(mut self) -> Result<Done> {
+        self.engine.cdk.interrupt.check()?;
+        loop {
+            match self.next() {
+                Next::Skip => return Ok(self.skip().await),
+                Next::Reread => {
+                    self.introduce();
+                    self.now = Some(self.approved.draft.reread(self.position).await?);
+                }
+                Next::Discard => self.discard().await,
+                Next::Prepare => self.prepare().await?,
+                Next::Check => self.check().await?,
+                Next::Ask => self.ask().await?,
+                Next::Execute => return self.deploy(false).await,
+                Next::Deploy { force } => return self.deploy(force).await,
+                Next::Stop(reason) => return Err(self.stop(reason)),
+            }
         }
-        self.discard(early).await;
-        if self.skips(plan_of(&now)) {
-            return Ok(Done::Skipped);
-        }
-        if self.needs_check_first(plan_of(&now)) {
-            now.complete(session, |prediction| method.previews(prediction)).await?;
-            standing.recheck(&now).await?;
-        }
-        let cdk = RealCdk::new(session, self.assembly, &now, 0);
-        let action = plan_of(&now).action;
-        if method != Method::TwoSteps || action == StackAction::Delete {
-            let overrides_skip = method == Method::OneStep && action == StackAction::Update;
-            let deploy = cdk.deploy(overrides_skip, standing.answers_cdk()?);
-            protection::keep(session, protection::unprotected(&now, 0), deploy).await?;
-            return Ok(Done::Deployed);
-        }
-        let prepared =
-            protection::keep(session, protection::unprotected(&now, 0), cdk.prepare()).await?;
-        // Imports and SSM references are read on execution, so the change set does not pin them.
-        let after = now.replan_stack(session, 0).await?;
-        Ok(match self.execute(after, &prepared, standing).await? {
-            Done::Skipped if acts_when_prepared(plan_of(&now)) => Done::Reconfigured,
-            done => done,
+    }
+
+    fn next(&self) -> Next {
+        let steps = &self.approved.review.plan.steps;
+        let status = |prepared: &Prepared| match prepared.change_set.outcome {
+            Outcome::Empty => Status::Empty,
+            _ if failure(self.plan()).is_some() => Status::Failed,
+            _ => Status::Ready,
+        };
+        approval::next(Facts {
+            method: self.options.method,
+            earlier: &steps[..self.position],
+            planned: &steps[self.position],
+            reads_ssm: self.step().prediction.reads_ssm,
+            now: self.now.as_ref().map(|_| self.plan()),
+            change_set: self.prepared.as_ref().map(|prepared| (prepared.origin, status(prepared))),
+            check: self.check.as_ref(),
+            is_saved: self.engine.gate.saved.is_some(),
+            // As in cdk, nothing prompts while several stacks share the terminal.
+            can_ask: self.engine.ui.is_interactive() && self.options.concurrency == 1,
         })
     }
 
-    /// The stack as it is after [`Self::run`].
-    pub async fn result(&self, done: Done) -> Result<Option<Arc<DeployedStack>>> {
-        let (planner, plan) = (&self.approved.planner, self.planned());
-        if done == Done::Skipped && plan.action == StackAction::Unchanged {
-            return Ok(planner.predictions()[self.position].deployed.clone());
-        }
-        let described = self.session.aws.describe(&planner.targets[self.position], &plan.name);
-        match self.session.unless_interrupted(described).await {
-            Ok(stack) => Ok(stack.map(Arc::new)),
-            Err(error) => Err(error.context(format!("cannot read the outputs of {}", plan.id))),
-        }
+    /// The latest reading of the step.
+    fn step(&self) -> Step<'_> {
+        self.now.as_ref().map_or_else(|| self.approved.draft.step(self.position), Draft::only)
+    }
+
+    fn plan(&self) -> &StackPlan {
+        &self.step().prediction.plan
     }
 
     /// cdk gets one stack at a time, so its own count is always 1 of 1.
     fn introduce(&self) {
-        let count = |stacks: &[StackPlan]| stacks.iter().filter(|plan| !self.skips(plan)).count();
-        let stacks = &self.approved.review.plan.steps;
-        let (number, total) = (count(&stacks[..=self.position]), count(stacks));
-        if total > 1 && !self.skips(self.planned()) {
-            self.session
-                .console
-                .say(&format!("\n{} (stack {number} of {total})", self.planned().id));
+        let (steps, ui) = (&self.approved.review.plan.steps, self.engine.ui);
+        let is_counted = |plan: &&StackPlan| !self.options.method.skips(plan);
+        let count = |steps: &[StackPlan]| steps.iter().filter(is_counted).count();
+        let (plan, total) = (&steps[self.position], count(steps));
+        if total > 1 && is_counted(&plan) {
+            let number = count(&steps[..=self.position]);
+            ui.say(&format!("\n{} (stack {number} of {total})", plan.id));
+        }
+        self.options.busy(ui, &format!("Checking {} again", plan.id));
+    }
+
+    async fn prepare(&mut self) -> Result<()> {
+        self.accept_check();
+        self.is_reconfigured = approval::acts_when_prepared(self.plan());
+        self.prepared = Some(self.real_cdk().prepare(Origin::Turn).await?);
+        // CloudFormation reads imports and SSM references on execution, so a change set does not
+        // pin them, and they may have changed while cdk published the assets.
+        if let Some(now) = &mut self.now {
+            *now = now.reread(0).await?;
+        }
+        Ok(())
+    }
+
+    async fn check(&mut self) -> Result<()> {
+        let (Engine { gate, ui, .. }, method) = (self.engine, self.options.method);
+        let now = self.now.as_mut().expect("a step is read again before it is checked");
+        match &self.prepared {
+            Some(prepared) => now.use_change_set(0, prepared.change_set.clone()).await?,
+            None => now.complete(|prediction| method.previews(&prediction.plan)).await?,
+        }
+        let Step { artifact, prediction, .. } = now.only();
+        let review =
+            |plan, answered: &_| gate.review(plan, std::slice::from_ref(artifact), answered);
+        self.check =
+            Some(self.approval.check(now.plan(Vec::new()), prediction.wants_processed, review));
+
+        let is_over = matches!(
+            self.next(),
+            Next::Skip | Next::Stop(Stop::ChangeSetFailed | Stop::NotAsSaved)
+        );
+        let Some(check) = self.check.as_ref().filter(|_| !is_over) else { return Ok(()) };
+        if check.voids_approval {
+            let differences = report::differences(&check.differences).join("\n  ");
+            ui.say(&format!("\n{} is no longer as planned:\n  {differences}", self.plan().id));
+        }
+        if !check.differences.is_empty() || check.review.stops() {
+            ui.say("");
+            gate.show(&check.review, true)?;
+        }
+        Ok(())
+    }
+
+    async fn ask(&mut self) -> Result<()> {
+        let check = self.check.as_mut().expect("only a check has findings to ask about");
+        self.engine.gate.ask(&mut check.review).await
+    }
+
+    /// Executes the change set, or without one runs a plain `cdk deploy`.
+    async fn deploy(&mut self, force: bool) -> Result<Done> {
+        self.accept_check();
+        let gate = &self.engine.gate;
+        let is_answered =
+            self.approval.answers_cdk(gate.approvals.require_approval, gate.saved.is_some());
+        let cdk = self.real_cdk();
+        match &self.prepared {
+            Some(prepared) => cdk.execute(prepared, is_answered).await.map(|()| Done::Executed),
+            None => cdk.deploy(force, is_answered).await.map(|()| Done::Deployed),
         }
     }
 
-    fn skips(&self, plan: &StackPlan) -> bool {
-        plan.action == StackAction::Unchanged && self.method != Method::PrepareOnly
-    }
-
-    /// No plan can tell which SSM parameters a custom resource of an earlier stack writes.
-    fn may_have_unforeseen_inputs(&self) -> bool {
-        let earlier = &self.approved.review.plan.steps[..self.position];
-        let mut changes = earlier.iter().flat_map(|stack| &stack.changes);
-        let mut inputs = self.planned().inputs.desired.keys();
-        inputs.any(|name| name.starts_with("SSM ") && !name.starts_with("SSM /cdk-bootstrap/"))
-            && changes.any(|change| is_custom(&change.resource_type))
-    }
-
-    /// A change set lapses when somebody else deploys its stack. Ours can be made again.
-    fn still_holds(&self, prepared: &Prepared, now: &StackPlan) -> bool {
-        let planned = self.planned();
-        prepared.own_name.is_none()
-            || (planned.action != StackAction::Unchanged
-                && now.inputs.deployed == planned.inputs.deployed
-                && now.status == planned.status)
-    }
-
-    /// Whether something has moved, and cdk would act on it before a change set could be checked.
-    fn needs_check_first(&self, now: &StackPlan) -> bool {
-        let planned = self.planned();
-        let acts_at_once =
-            matches!(self.method, Method::OneStep | Method::Hotswap) || acts_when_prepared(now);
-        now.status != planned.status
-            || (acts_at_once && (now.inputs != planned.inputs || now.settings != planned.settings))
-    }
-
-    async fn execute(
-        &self,
-        mut now: Planner,
-        prepared: &Prepared,
-        mut standing: StackApproval<'_>,
-    ) -> Result<Done> {
-        let session = self.session;
-        now.use_change_set(session, 0, prepared.change_set.clone()).await?;
-        let plan = plan_of(&now);
-        if prepared.change_set.outcome == Outcome::Empty {
-            self.discard(Some(prepared)).await;
-            if !plan.changes.is_empty() {
-                session.console.warn(&format!(
-                    "CloudFormation finds nothing to update in {}, so its changes wait for the \
-                     next edit to it",
-                    plan.id
-                ));
-            }
-            return Ok(Done::Skipped);
+    async fn skip(&mut self) -> Done {
+        self.discard().await;
+        if self.check.is_some() && !self.plan().changes.is_empty() {
+            self.engine.ui.warn(&format!(
+                "CloudFormation finds nothing to update in {}, so its changes wait for the next \
+                 edit to it",
+                self.plan().id
+            ));
         }
-        if let Some(failure) = plan.diagnostics.iter().find_map(failure) {
-            return Err(failure.context(format!("the change set of {} failed", plan.id)));
-        }
-        standing.recheck(&now).await?;
-        let cdk = RealCdk::new(session, self.assembly, &now, 0);
-        let execute = cdk.execute(prepared, standing.answers_cdk()?);
-        protection::keep(session, protection::unprotected(&now, 0), execute).await?;
-        Ok(Done::Executed)
+        if self.is_reconfigured { Done::Reconfigured } else { Done::Skipped }
     }
 
-    async fn discard(&self, prepared: Option<&Prepared>) {
-        if let Some(name) = prepared.and_then(|prepared| prepared.own_name.as_ref()) {
-            self.session.previews.discard(self.session, name).await;
+    fn stop(&self, reason: Stop) -> Error {
+        let check = self.check.as_ref().expect("only a check stops a step");
+        match reason {
+            Stop::Findings => report::refusal(&check.review),
+            Stop::NotAsSaved => self.engine.gate.not_as_saved(&check.differences),
+            Stop::ChangeSetFailed => Error::stopped(failure(self.plan()).unwrap_or_default())
+                .context(format!("the change set of {} failed", self.plan().id))
+                .hint("correct this, then deploy again"),
         }
     }
 
-    fn planned(&self) -> &StackPlan {
-        &self.approved.review.plan.steps[self.position]
+    async fn discard(&mut self) {
+        if let Some(name) = self.prepared.take().and_then(|prepared| prepared.own_name) {
+            self.engine.planner.change_sets.discard(&name).await;
+        }
+    }
+
+    fn accept_check(&mut self) {
+        if let Some(check) = self.check.take() {
+            self.approval.extend(check);
+        }
+    }
+
+    fn real_cdk(&self) -> RealCdk<'a> {
+        RealCdk::new(self.engine, self.options, self.assembly, self.step())
     }
 }
 
-/// For a survey of one stack.
-fn plan_of(planner: &Planner) -> &StackPlan {
-    &planner.predictions()[0].plan
-}
-
-/// No approval makes a failed change set executable.
-fn failure(diagnostic: &Diagnostic) -> Option<Error> {
-    let Diagnostic::ChangeSetFailed { reason, details } = diagnostic else { return None };
-    let lines: Vec<_> = std::iter::once(reason).chain(details).map(String::as_str).collect();
-    Some(Error::stopped(lines.join("\n  ")).hint("correct this, then deploy again"))
+/// Why the stack's change set failed, if it did.
+fn failure(plan: &StackPlan) -> Option<String> {
+    plan.diagnostics.iter().find_map(|diagnostic| {
+        let Diagnostic::ChangeSetFailed { reason, details } = diagnostic else { return None };
+        let lines: Vec<_> = std::iter::once(reason).chain(details).map(String::as_str).collect();
+        Some(lines.join("\n  "))
+    })
 }

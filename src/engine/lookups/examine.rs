@@ -8,16 +8,16 @@ use super::build::Built;
 use super::fetch::{self, LiveValues};
 use super::preview::{self, Stacks};
 use super::usage::{self, Usage};
-use super::{Session, remember_secrets};
+use super::{Runner, Scope, Ui, remember_secrets};
 use crate::aws::Target;
-use crate::cdk::arguments::Command;
-use crate::cdk::settings::{ContextSource, PROJECT_FILE};
+use crate::cdk::settings::{ContextSource, PROJECT_FILE, Settings};
 use crate::error::Result;
 use crate::lookups::answer::Answer;
 use crate::lookups::key::Key;
 use crate::lookups::value;
 use crate::model::plan::{ContextDecision, ContextEntry, ContextState};
 use crate::predict::diff::values;
+use crate::secrets::Secrets;
 
 const WITHOUT_APP: &str =
     "its key alone does not say what to compare, and --app names a ready assembly";
@@ -32,41 +32,42 @@ pub struct CachedLookup {
 
 /// Those of `keys` that the selected stacks have reason to worry about.
 pub async fn lookups(
-    session: &Session,
+    cdk: Runner<'_>,
+    ui: &dyn Ui,
     built: &Built,
     keys: Vec<Key>,
     early: LiveValues,
+    scope: Scope,
 ) -> Result<Vec<CachedLookup>> {
     if keys.is_empty() {
         return Ok(Vec::new());
     }
-    session.console.busy("Checking the cached lookups");
+    ui.busy("Checking the cached lookups");
     let mut targets = Vec::new();
     for stack in &built.selection.stacks {
-        targets.push(session.unless_interrupted(session.aws.target(stack)).await?);
+        targets.push(cdk.interrupt.cancellable(cdk.aws.target(stack)).await?);
     }
-    let whole_app = session.invocation.command == Command::Context;
-    let is_ready = session.settings.ready_assembly().is_some();
-    let placed: Vec<_> =
-        keys.iter().filter_map(|key| Some((key, place(key, &targets)?.clone()))).collect();
-    let mut answers = answers(session, &placed, early).await?;
+    let whole_app = scope == Scope::WholeApp;
+    let is_ready = cdk.settings.ready_assembly().is_some();
+    let located: Vec<_> =
+        keys.iter().filter_map(|key| Some((key, target_of(key, &targets)?.clone()))).collect();
+    let mut answers = answers(cdk, &located, early).await?;
 
     // Only the app knows whether an absent target has a fallback, and what an unclear key means.
     let is_found = |key: &str| matches!(answers.get(key), Some(Answer::Found(_)));
     let doubtful =
-        placed.iter().map(|(key, _)| &*key.text).filter(|key| whole_app || !is_found(key));
-    let usage =
-        usage::planner(session, &built.cache, doubtful.filter(|_| !is_ready).collect()).await?;
-    let questions = placed.iter().filter_map(|(key, _)| match usage.get(&key.text)? {
+        located.iter().map(|(key, _)| &*key.text).filter(|key| whole_app || !is_found(key));
+    let usage = usage::find(cdk, &built.cache, doubtful.filter(|_| !is_ready).collect()).await?;
+    let questions = located.iter().filter_map(|(key, _)| match usage.get(&key.text)? {
         Usage::Asked { question, .. } if !is_found(&key.text) => Some(question.clone()),
         _ => None,
     });
-    let exact = fetch::through_cdk(session, &questions.collect::<Vec<_>>()).await?;
+    let exact = fetch::through_cdk(cdk, &questions.collect::<Vec<_>>()).await?;
     answers.extend(exact);
 
     let mut lookups = Vec::new();
-    for (key, target) in &placed {
-        let mut lookup = CachedLookup::new(session, key, target);
+    for (key, target) in &located {
+        let mut lookup = CachedLookup::new(cdk.settings, key, target);
         let (answer, usage) = (answers.remove(&key.text), usage.get(&key.text));
         if lookup.settle(answer, usage, is_ready) {
             lookups.push(lookup);
@@ -77,10 +78,10 @@ pub async fn lookups(
         return Ok(lookups);
     }
 
-    describe(session, &mut lookups);
-    let base = Stacks::read(session, &built.selection.stacks).await?;
+    describe(&mut cdk.secrets.borrow_mut(), &mut lookups);
+    let base = Stacks::read(cdk.aws, &built.selection.stacks).await?;
     lookups.retain_mut(|lookup| lookup.find_stacks(usage.get(&lookup.entry.key), &base));
-    preview::run(session, &built.cache, &base, &mut lookups).await?;
+    preview::run(cdk, ui, &built.cache, &base, &mut lookups).await?;
     // `context` cannot tell that a value changes nothing, since it bundles no assets.
     let matters = |entry: &ContextEntry| !entry.stacks.is_empty() || entry.reason.is_some();
     lookups.retain(|l| whole_app || l.entry.state != ContextState::Stale || matters(&l.entry));
@@ -88,7 +89,7 @@ pub async fn lookups(
 }
 
 /// The selected environment that a key belongs to.
-fn place<'a>(key: &Key, targets: &'a [Target]) -> Option<&'a Target> {
+fn target_of<'a>(key: &Key, targets: &'a [Target]) -> Option<&'a Target> {
     targets.iter().find(|Target { env, .. }| {
         key.account.as_ref().is_none_or(|account| *account == env.account)
             && key.region.as_ref().is_none_or(|region| *region == env.region)
@@ -97,36 +98,35 @@ fn place<'a>(key: &Key, targets: &'a [Target]) -> Option<&'a Target> {
 
 /// Adds to the early answers what had to wait for the stacks' own roles.
 async fn answers(
-    session: &Session,
-    placed: &[(&Key, Target)],
+    cdk: Runner<'_>,
+    located: &[(&Key, Target)],
     mut answers: LiveValues,
 ) -> Result<HashMap<String, Answer>> {
     let is_open = |(key, target): &&(&Key, Target)| match answers.get(&key.text) {
         Some((Answer::Failed(_), role)) => role.as_ref() != target.lookup_role(),
         answer => answer.is_none(),
     };
-    let open: Vec<_> = placed.iter().filter(is_open).cloned().collect();
-    answers.extend(fetch::by_key(session, &open).await?);
+    let open: Vec<_> = located.iter().filter(is_open).cloned().collect();
+    answers.extend(fetch::by_key(cdk, &open).await?);
     Ok(answers.into_iter().map(|(key, (answer, _))| (key, answer)).collect())
 }
 
 /// Fills in what moved, and masks what is sensitive.
-fn describe(session: &Session, lookups: &mut [CachedLookup]) {
-    remember_secrets(session, lookups.iter().filter_map(CachedLookup::live_entry));
-    let secrets = session.secrets();
+fn describe(secrets: &mut Secrets, lookups: &mut [CachedLookup]) {
+    remember_secrets(secrets, lookups.iter().filter_map(CachedLookup::live_entry));
     for CachedLookup { entry, cached, live } in lookups {
         entry.reason = entry.reason.as_deref().map(|reason| secrets.redact(reason));
         if let Some(live) = live {
             let [cached, live] =
-                [cached, live].map(|side| value::marked(&entry.key, side, &secrets));
+                [cached, live].map(|side| value::marked(&entry.key, side, secrets));
             entry.moved = values::plain(&cached, &live);
         }
     }
 }
 
 impl CachedLookup {
-    fn new(session: &Session, key: &Key, target: &Target) -> Self {
-        let stored = &session.settings.context[&key.text];
+    fn new(settings: &Settings, key: &Key, target: &Target) -> Self {
+        let stored = &settings.context[&key.text];
         let pinned_in = match stored.source {
             ContextSource::Project => Some(PROJECT_FILE.into()),
             ContextSource::User => Some("~/.cdk.json".into()),
@@ -180,7 +180,7 @@ impl CachedLookup {
     }
 
     /// Names the selected stacks that depend on a lookup with no live value to try: those that ask
-    /// for it or hold its value. False if it is known to be other stacks' business.
+    /// for it or hold its value. False if only stacks that are not selected ask for it.
     fn find_stacks(&mut self, usage: Option<&Usage>, base: &Stacks) -> bool {
         if matches!(self.entry.state, ContextState::Stale | ContextState::Unused) {
             return true;

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 
-use super::{Session, build};
+use super::{Runner, build};
 use crate::assembly::MissingContext;
 use crate::assembly::stack::Role;
-use crate::aws::Target;
+use crate::aws::{Aws, Target};
 use crate::cdk::lookups;
 use crate::error::Result;
 use crate::lookups::answer::Answer;
@@ -25,30 +25,32 @@ const CDK_TIMEOUT: Duration = Duration::from_secs(120);
 pub type LiveValues = HashMap<String, (Answer, Option<Role>)>;
 
 /// Asks before there is an assembly, so through the standard lookup role. Other accounts are left
-/// alone until a selected stack turns out to be there. What goes wrong is met again later.
-pub async fn early(session: &Session, keys: &[Key]) -> LiveValues {
+/// alone until a selected stack turns out to be there. A failure here is ignored, since the lookup is tried again with the stack's own role.
+pub async fn early(cdk: Runner<'_>, keys: &[Key]) -> LiveValues {
     let ask = async {
-        let own = session.unless_interrupted(session.aws.identity()).await?.account;
-        let qualifier = session.settings.context.get(QUALIFIER_KEY);
+        let own = cdk.interrupt.cancellable(cdk.aws.identity()).await?.account;
+        let qualifier = cdk.settings.context.get(QUALIFIER_KEY);
         let qualifier = qualifier.and_then(|entry| entry.value.as_str());
-        let mut placed = Vec::new();
+        let mut located = Vec::new();
         for key in keys.iter().filter(|key| key.account.as_ref().is_none_or(|id| *id == own)) {
-            placed.push((key, session.aws.lookup_target(key.region.as_deref(), qualifier).await?));
+            located.push((key, cdk.aws.lookup_target(key.region.as_deref(), qualifier).await?));
         }
-        by_key(session, &placed).await
+        by_key(cdk, &located).await
     };
     if keys.is_empty() { LiveValues::new() } else { ask.await.unwrap_or_default() }
 }
 
 /// Asks what the keys say. One that cannot be asked in this way gets no answer.
-pub async fn by_key(session: &Session, keys: &[(&Key, Target)]) -> Result<LiveValues> {
+pub async fn by_key(cdk: Runner<'_>, keys: &[(&Key, Target)]) -> Result<LiveValues> {
     let (ssm, others): (Vec<_>, Vec<_>) = keys.iter().partition(|(key, _)| key.provider == "ssm");
     let questions: Vec<_> = others
         .iter()
         .filter_map(|(key, target)| lookups::question(key, target.lookup_role()))
         .collect();
-    let (mut answers, from_cdk) =
-        futures::try_join!(parameters(session, &ssm), through_cdk(session, &questions))?;
+    let (mut answers, from_cdk) = futures::try_join!(
+        cdk.interrupt.cancellable(parameters(cdk.aws, &ssm)),
+        through_cdk(cdk, &questions)
+    )?;
     answers.extend(from_cdk);
     let with_role = |(key, target): &(&Key, Target)| {
         Some((key.text.clone(), (answers.remove(&key.text)?, target.lookup_role().cloned())))
@@ -58,13 +60,13 @@ pub async fn by_key(session: &Session, keys: &[(&Key, Target)]) -> Result<LiveVa
 
 /// An answer for each question, by key.
 pub async fn through_cdk(
-    session: &Session,
+    cdk: Runner<'_>,
     questions: &[MissingContext],
 ) -> Result<HashMap<String, Answer>> {
     let share = LOOKUPS_PER_PROCESS.max(questions.len().div_ceil(MOST_PROCESSES));
     let ask = async |questions: &[MissingContext]| {
-        let list = build::list(session).await?;
-        let asked = lookups::ask(list, questions, &session.settings, &session.interrupt);
+        let list = build::list(cdk).await?;
+        let asked = lookups::ask(list, questions, cdk.settings, cdk.interrupt);
         tokio::time::timeout(CDK_TIMEOUT, asked).await.unwrap_or_else(|_| {
             Ok(vec![Answer::Failed("cdk got no answer in time".into()); questions.len()])
         })
@@ -74,17 +76,14 @@ pub async fn through_cdk(
     Ok(keys.zip(answers.into_iter().flatten()).collect())
 }
 
-async fn parameters(
-    session: &Session,
-    keys: &[&(&Key, Target)],
-) -> Result<HashMap<String, Answer>> {
+async fn parameters(aws: &Aws, keys: &[&(&Key, Target)]) -> Result<HashMap<String, Answer>> {
     let named = keys.iter().filter_map(|(key, target)| {
         Some((key, target, (target.env.clone(), key.parameter_name()?.to_owned())))
     });
-    let needs =
+    let queries =
         named.clone().map(|(_, target, (env, name))| (target.clone(), Query::Ssm(env, name)));
     let mut snapshot = Snapshot::default();
-    session.unless_interrupted(session.aws.fetch(needs.collect(), &mut snapshot)).await?;
+    aws.fetch(queries.collect(), &mut snapshot).await?;
     let answers = named.filter_map(|(key, _, name)| {
         let answer = match snapshot.ssm.get(&name)? {
             // Of a SecureString, cdk caches the ciphertext, which is left for cdk to read.

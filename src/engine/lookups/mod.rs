@@ -1,8 +1,9 @@
 //! Synthesizes the app, and finds out meanwhile which of its cached lookups are out of date.
 //!
 //! Nothing here writes `cdk.context.json` before [`SynthesizedApp::commit`] or one of its siblings.
-//! The sensitive values of the context, cached and live, go into the session's secrets.
+//! The sensitive values of the context, cached and live, go into the run's secrets.
 
+pub mod audit;
 mod build;
 mod examine;
 mod fetch;
@@ -18,20 +19,30 @@ use serde_json::Value as Json;
 
 use self::build::Built;
 use self::examine::CachedLookup;
-use super::session::Session;
+use super::Ui;
+use super::runner::Runner;
 use crate::assembly::Assembly;
 use crate::assembly::stack::StackArtifact;
-use crate::cdk::arguments::Command;
 use crate::cdk::select::Selection;
-use crate::cdk::settings::{CONTEXT_FILE, ContextSource};
+use crate::cdk::settings::{CONTEXT_FILE, ContextSource, Settings};
 use crate::error::{Error, Result};
 use crate::lookups::key::Key;
 use crate::lookups::{Values, value};
 use crate::model::desired::Refresh;
+use crate::model::method::Method;
 use crate::model::plan::{ContextDecision, ContextEntry, ContextState};
-use crate::review::policy::StaleContext;
+use crate::review::policy::{Policy, StaleContext};
+use crate::secrets::Secrets;
 
-/// What was decided in advance.
+/// Whose lookups are of interest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    SelectedStacks,
+    /// Even those that change nothing, or that the app no longer asks for.
+    WholeApp,
+}
+
+/// What the command line decides in advance about stale lookups.
 #[derive(Clone, Debug, Default)]
 pub struct Choices {
     /// `--refresh-context`. Pins stay as they are.
@@ -43,7 +54,9 @@ pub struct Choices {
 }
 
 /// The assembly for the current decisions, locked for reading, and the state of its lookups.
-pub struct SynthesizedApp {
+pub struct SynthesizedApp<'a> {
+    cdk: Runner<'a>,
+    ui: &'a dyn Ui,
     built: Built,
     file: PathBuf,
     /// What the file held when the run began.
@@ -55,39 +68,28 @@ pub struct SynthesizedApp {
     applied: Values,
 }
 
-/// Runs the app, selects the invocation's stacks, and checks their cached lookups. Nothing is
-/// checked under `--no-lookups`, or where the app's templates are not to be deployed.
-pub async fn synthesize(session: &Session, choices: Choices) -> Result<SynthesizedApp> {
-    let Session { invocation, policy, .. } = session;
+/// The cached lookups that a plan checks. A pin is left alone unless something names it.
+pub fn due_keys(settings: &Settings, policy: &Policy, choices: &Choices) -> Result<Vec<Key>> {
     if choices.refresh_all || !choices.refresh_keys.is_empty() {
-        require_lookups(session)?;
+        require_lookups(settings)?;
     }
-    let checks = makes_lookups(session)
-        && matches!(invocation.command, Command::Deploy | Command::Diff | Command::Watch)
-        && invocation.value("template").is_none();
     let is_due = |key: &Key| {
         !key.is_pin()
             || policy.names_context_key(&key.text)
             || choices.refresh_keys.contains(&key.text)
     };
-    let keys = cached_keys(session).filter(|key| checks && is_due(key)).collect();
-    let mut synthesis = SynthesizedApp::check(session, keys).await?;
-    for CachedLookup { entry, .. } in &mut synthesis.lookups {
-        entry.decision = choices.decision(entry, policy.stale_context(&entry.key));
-    }
-    synthesis.rebuild(session).await?;
-    Ok(synthesis)
+    Ok(cached_keys(settings).filter(|key| !settings.no_lookups && is_due(key)).collect())
 }
 
 /// The lookups that the files hold. A value given with `--context` is meant as it is.
-pub fn cached_keys(session: &Session) -> impl Iterator<Item = Key> {
-    let stored = session.settings.context.iter();
+fn cached_keys(settings: &Settings) -> impl Iterator<Item = Key> {
+    let stored = settings.context.iter();
     let stored = stored.filter(|(_, entry)| entry.source != ContextSource::CommandLine);
     stored.filter_map(|(key, _)| Key::parse(key))
 }
 
-pub fn require_lookups(session: &Session) -> Result<()> {
-    if makes_lookups(session) {
+fn require_lookups(settings: &Settings) -> Result<()> {
+    if !settings.no_lookups {
         return Ok(());
     }
     Err(Error::new("cached lookups cannot be checked or refreshed under --no-lookups")
@@ -95,15 +97,10 @@ pub fn require_lookups(session: &Session) -> Result<()> {
 }
 
 fn remember_secrets<'a>(
-    session: &Session,
+    secrets: &mut Secrets,
     context: impl IntoIterator<Item = (&'a String, &'a Json)>,
 ) {
-    let mut secrets = session.secrets();
-    context.into_iter().for_each(|(key, value)| value::remember_secrets(key, value, &mut secrets));
-}
-
-fn makes_lookups(session: &Session) -> bool {
-    session.invocation.flag("lookups") != Some(false)
+    context.into_iter().for_each(|(key, value)| value::remember_secrets(key, value, secrets));
 }
 
 impl Choices {
@@ -126,19 +123,32 @@ pub fn can_refresh(entry: &ContextEntry) -> bool {
     entry.state == ContextState::Stale && entry.pinned_in.is_none()
 }
 
-impl SynthesizedApp {
+impl<'a> SynthesizedApp<'a> {
     /// Synthesizes with the cached values, and checks `keys`. Every decision is left open.
-    pub async fn check(session: &Session, keys: Vec<Key>) -> Result<Self> {
-        let file = session.settings.directory.join(CONTEXT_FILE);
+    pub async fn check(
+        cdk: Runner<'a>,
+        ui: &'a dyn Ui,
+        keys: Vec<Key>,
+        scope: Scope,
+    ) -> Result<Self> {
+        let file = cdk.settings.directory.join(CONTEXT_FILE);
         let read = save::read(&file)?;
-        remember_secrets(session, session.settings.context.iter().map(|(k, e)| (k, &e.value)));
-        let early = async { Ok(fetch::early(session, &keys).await) };
-        let (built, early) = futures::try_join!(build::first(session, &read), early)?;
-        let lookups = Box::pin(examine::lookups(session, &built, keys, early)).await;
-        session.console.idle();
-        let lookups = lookups?;
+        let context = cdk.settings.context.iter().map(|(key, entry)| (key, &entry.value));
+        remember_secrets(&mut cdk.secrets.borrow_mut(), context);
+        let early = async { Ok(fetch::early(cdk, &keys).await) };
+        let (built, early) = futures::try_join!(build::first(cdk, &read), early)?;
+        let lookups = Box::pin(examine::lookups(cdk, ui, &built, keys, early, scope)).await;
+        ui.idle();
         let cache = built.cache.clone();
-        Ok(Self { built, file, read, cache, lookups, applied: Values::new() })
+        Ok(Self { cdk, ui, built, file, read, cache, lookups: lookups?, applied: Values::new() })
+    }
+
+    /// Settles the lookups that the command line or the policy has an answer for.
+    pub async fn choose(&mut self, choices: &Choices, policy: &Policy) -> Result<()> {
+        for CachedLookup { entry, .. } in &mut self.lookups {
+            entry.decision = choices.decision(entry, policy.stale_context(&entry.key));
+        }
+        self.rebuild().await
     }
 
     pub fn assembly(&self) -> &Assembly {
@@ -159,8 +169,13 @@ impl SynthesizedApp {
         self.built.was_ready
     }
 
+    /// For a plan. Lookups have no bearing on a change set that is already made.
+    pub fn entries_for(&self, method: Method) -> Vec<ContextEntry> {
+        if method == Method::ExecuteChangeSet { Vec::new() } else { self.entries() }
+    }
+
     /// The lookups that are not known to be fresh, fit to show.
-    pub fn entries(&self) -> Vec<ContextEntry> {
+    fn entries(&self) -> Vec<ContextEntry> {
         let entry = |CachedLookup { entry, .. }: &CachedLookup| match entry.decision {
             ContextDecision::Refresh => ContextEntry { preview: Vec::new(), ..entry.clone() },
             _ => entry.clone(),
@@ -170,12 +185,7 @@ impl SynthesizedApp {
 
     /// Takes the user's answers; only a key that [`can_refresh`] may be in `refresh`. If the
     /// refreshed keys change, the assembly is rewritten in its folder: read its stacks again.
-    pub async fn decide(
-        &mut self,
-        session: &Session,
-        refresh: &[String],
-        keep: &[String],
-    ) -> Result<()> {
+    pub async fn decide(&mut self, refresh: &[String], keep: &[String]) -> Result<()> {
         for CachedLookup { entry, .. } in &mut self.lookups {
             if keep.contains(&entry.key) {
                 entry.decision = ContextDecision::Keep;
@@ -187,7 +197,7 @@ impl SynthesizedApp {
                 entry.decision = ContextDecision::Refresh;
             }
         }
-        self.rebuild(session).await
+        self.rebuild().await
     }
 
     /// The keys whose live values the assembly has, for `Request::refreshes`.
@@ -212,7 +222,7 @@ impl SynthesizedApp {
     }
 
     /// Saves these keys' live values, with no new synthesis, and the first-time lookups.
-    pub fn save_live_values(&self, keys: &[&str]) -> Result<()> {
+    fn save_live_values(&self, keys: &[&str]) -> Result<()> {
         let mut cache = self.cache.clone();
         cache.extend(self.live_values(|entry| keys.contains(&entry.key.as_str())));
         self.save(&cache)
@@ -230,15 +240,15 @@ impl SynthesizedApp {
         chosen.filter_map(CachedLookup::live_entry).map(owned).collect()
     }
 
-    async fn rebuild(&mut self, session: &Session) -> Result<()> {
+    async fn rebuild(&mut self) -> Result<()> {
         let live = self.live_values(|entry| entry.decision == ContextDecision::Refresh);
         if live == self.applied {
             return Ok(());
         }
-        session.console.busy("Synthesizing with the refreshed lookups");
+        self.ui.busy("Synthesizing with the refreshed lookups");
         self.built.lock = None;
-        let built = build::again(session, &self.cache, &live).await;
-        session.console.idle();
+        let built = build::again(self.cdk, &self.cache, &live).await;
+        self.ui.idle();
         self.built =
             built.map_err(|e| e.context("cannot synthesize with the refreshed lookups"))?;
         self.applied = live;

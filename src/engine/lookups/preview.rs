@@ -6,11 +6,12 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value as Json, json};
 
 use super::examine::CachedLookup;
-use super::{Session, build};
+use super::{Runner, Ui, build};
 use crate::assembly::Assembly;
 use crate::assembly::stack::StackArtifact;
+use crate::aws::Aws;
 use crate::cdk::lookups::Scratch;
-use crate::engine::desired;
+use crate::engine::planner::desired;
 use crate::error::Result;
 use crate::lookups::{Values, effect, value};
 use crate::model::desired::DesiredStack;
@@ -34,7 +35,8 @@ struct Stack {
 
 /// Gives each stale lookup the stacks that depend on it, and the preview of its refresh.
 pub async fn run(
-    session: &Session,
+    cdk: Runner<'_>,
+    ui: &dyn Ui,
     cache: &Values,
     base: &Stacks,
     lookups: &mut [CachedLookup],
@@ -44,16 +46,16 @@ pub async fn run(
     if moved.is_empty() {
         return Ok(());
     }
-    session.console.busy("Working out what a refresh would change");
+    ui.busy("Working out what a refresh would change");
     // One output folder for all, so that assets are bundled once.
-    let scratch = Scratch::new(&session.settings)?;
-    let secrets = &session.secrets().clone();
+    let scratch = Scratch::new(cdk.settings)?;
+    let secrets = &cdk.secrets.borrow().clone();
     let mut control = None;
     let size = if moved.len() > MOST_TRIALS { moved.len() } else { 1 };
     for group in moved.chunks_mut(size) {
         let live = group.iter().filter_map(|lookup| lookup.live_entry());
         let live = live.map(|(key, value)| (key.clone(), value.clone())).collect();
-        let Some(trial) = synthesize(session, &scratch, cache, &live).await? else {
+        let Some(trial) = synthesize(cdk, &scratch, cache, &live).await? else {
             for lookup in group {
                 lookup.entry.reason =
                     Some("the app fails to synthesize with the live value".into());
@@ -64,7 +66,7 @@ pub async fn run(
             continue;
         }
         if control.is_none() {
-            control = synthesize(session, &scratch, cache, &Values::new()).await?;
+            control = synthesize(cdk, &scratch, cache, &Values::new()).await?;
         }
         let control = control.as_ref().unwrap_or(base);
         let texts: Vec<_> = group.iter().flat_map(|lookup| lookup.new_texts()).collect();
@@ -88,22 +90,22 @@ pub async fn run(
 
 /// `None` if the app fails.
 async fn synthesize(
-    session: &Session,
+    cdk: Runner<'_>,
     scratch: &Scratch<'_>,
     cache: &Values,
     live: &Values,
 ) -> Result<Option<Stacks>> {
     scratch.seed(cache, live)?;
     let output = scratch.path("cdk.out");
-    let call = scratch.host_app(build::call(session).await?, &output);
-    let finished = build::quiet(call).run(&session.interrupt).await?;
-    session.interrupt.check()?;
+    let call = scratch.host_app(build::call(cdk).await?, &output);
+    let finished = build::quiet(call).run(cdk.interrupt).await?;
+    cdk.interrupt.check()?;
     if finished.code != 0 {
         return Ok(None);
     }
     // A value can decide which stacks there are.
-    let selection = build::select(session, &Assembly::read(&output)?.stacks).unwrap_or_default();
-    Stacks::read(session, &selection.stacks).await.map(Some)
+    let selection = cdk.select(&Assembly::read(&output)?.stacks).unwrap_or_default();
+    Stacks::read(cdk.aws, &selection.stacks).await.map(Some)
 }
 
 /// Those that `fit`, or all if none does.
@@ -113,7 +115,7 @@ fn narrow<T>(items: impl Iterator<Item = T>, fit: impl Fn(&T) -> bool) -> Vec<T>
 }
 
 impl Stacks {
-    pub async fn read(session: &Session, stacks: &[StackArtifact]) -> Result<Self> {
+    pub async fn read(aws: &Aws, stacks: &[StackArtifact]) -> Result<Self> {
         let mut read = IndexMap::new();
         for stack in stacks {
             let files = stack.template_assets.iter().map(|asset| &asset.file);
@@ -127,7 +129,7 @@ impl Stacks {
                 "settings": [stack.tags, stack.termination_protection, stack.notification_arns],
                 "templates": templates,
             });
-            let desired = desired::load(stack, session.aws.target(stack).await?.env)?;
+            let desired = desired::load(stack, aws.target(stack).await?.env)?;
             read.insert(stack.id.clone(), Stack { content, desired });
         }
         Ok(Self(read))

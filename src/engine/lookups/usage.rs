@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use serde_json::json;
 
-use super::{Session, build};
+use super::{Runner, build};
 use crate::assembly::{Assembly, MANIFEST_FILE, MissingContext, validation};
 use crate::cdk::lookups::Scratch;
 use crate::error::Result;
@@ -26,8 +26,8 @@ pub enum Usage {
 }
 
 /// The usage of each of `keys`.
-pub async fn planner(
-    session: &Session,
+pub async fn find(
+    cdk: Runner<'_>,
     cache: &Values,
     mut keys: Vec<&str>,
 ) -> Result<HashMap<String, Usage>> {
@@ -35,14 +35,14 @@ pub async fn planner(
     // One lookup's value can be part of the next one's key, so those found get their values back
     // and the others another chance.
     while !keys.is_empty() {
-        let scratch = Scratch::new(&session.settings)?;
+        let scratch = Scratch::new(cdk.settings)?;
         let failed =
             |(at, key): (usize, &&str)| (key.to_string(), json!({ERROR_FIELD: marker(at)}));
         scratch.seed(cache, &keys.iter().enumerate().map(failed).collect())?;
         let output = scratch.path("cdk.out");
-        let call = scratch.host_app(build::list(session).await?, &output);
-        call.set("lookups", "false").run(&session.interrupt).await?;
-        session.interrupt.check()?;
+        let call = scratch.host_app(build::list(cdk).await?, &output);
+        call.set("lookups", "false").run(cdk.interrupt).await?;
+        cdk.interrupt.check()?;
         if !output.join(MANIFEST_FILE).exists() {
             usage.extend(keys.iter().map(|&key| (key.to_owned(), Usage::Unknown)));
             break;

@@ -25,6 +25,8 @@ use super::{Decision, Finding, Verdict};
 use crate::error::{Error, Result};
 use crate::model::desired::{PreviousParameters, StackNames};
 
+pub const POLICY_FILE: &str = "cdkx.toml";
+
 /// What `cdkx self init` writes: every key, commented out.
 pub const TEMPLATE: &str = include_str!("template.toml");
 

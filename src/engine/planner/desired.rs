@@ -1,21 +1,35 @@
 //! Turns a stack of the assembly, the command line and the policy into what is to be deployed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use futures::future::try_join_all;
-
-use super::session::Session;
 use crate::assembly::hotswap::was_hotswapped;
 use crate::assembly::stack::StackArtifact;
-use crate::aws::{Target, toolkit};
-use crate::cdk::arguments::Command;
+use crate::cdk::settings::Parameters;
 use crate::error::{Error, Result};
 use crate::model::desired::{DesiredStack, NestedTemplate, PreviousParameters};
 use crate::model::state::Env;
+use crate::review::policy::Policy;
 use crate::template::Template;
-use crate::template::parameter::Parameter;
+
+/// What the command line and cdk's settings change in every stack of the assembly.
+#[derive(Clone, Default)]
+pub struct Overrides {
+    /// When there are any, they replace the stack's own.
+    pub tags: BTreeMap<String, String>,
+    /// In addition to the stack's own.
+    pub notification_arns: Vec<String>,
+    /// `None` leaves the deployed ones alone.
+    pub rollback_triggers: Option<Vec<String>>,
+    pub parameters: Parameters,
+    /// `None` leaves it to the policy.
+    pub previous_parameters: Option<PreviousParameters>,
+    /// cdk deploys the stack even if it finds no difference.
+    pub is_forced: bool,
+    pub reverts_drift: bool,
+    pub no_rollback: bool,
+}
 
 /// The stack as the assembly alone has it.
 pub fn load(stack: &StackArtifact, env: Env) -> Result<DesiredStack> {
@@ -51,80 +65,44 @@ pub fn load(stack: &StackArtifact, env: Env) -> Result<DesiredStack> {
     })
 }
 
-/// Finds the bucket in which cdk puts the assets of a stack that has the legacy synthesizer.
-pub async fn place_legacy_assets(
-    session: &Session,
-    stacks: &mut [StackArtifact],
-    targets: &[Target],
-) -> Result<()> {
-    let name = toolkit::stack_name(session.settings.toolkit_stack_name.as_deref());
-    let reused = session.invocation.values("build-exclude");
-    let place = async |(stack, target): (&mut StackArtifact, &Target)| {
-        let need = format!("the assets of {} need", stack.id);
-        let bucket =
-            toolkit::bucket(session.aws.describe(target, name).await?, &target.env, &need)?;
-        stack.place_legacy_assets(&bucket, &reused);
-        Ok(())
-    };
-    let deploys = session.invocation.command != Command::Destroy;
-    let legacy = stacks.iter_mut().zip(targets);
-    let legacy = legacy.filter(|(stack, _)| deploys && !stack.legacy_assets.is_empty());
-    session.unless_interrupted(try_join_all(legacy.map(&place))).await.map(drop)
-}
-
 /// The stack as this run deploys it.
-pub fn configure(session: &Session, stack: &StackArtifact, env: Env) -> Result<DesiredStack> {
-    let Session { invocation, settings, policy, .. } = session;
+pub fn configure(
+    stack: &StackArtifact,
+    env: Env,
+    overrides: &Overrides,
+    policy: &Policy,
+) -> Result<DesiredStack> {
     let mut desired = load(stack, env)?;
-    // These send the deployed template again, with the deployed tags and parameters.
-    if matches!(invocation.command, Command::Import | Command::Orphan) {
-        let keep = |it: Parameter| (it.name.to_owned(), PreviousParameters::Keep);
-        let previous = desired.template.parameters().map(keep).collect();
-        return Ok(DesiredStack { previous, forced: true, ..desired });
+    if !overrides.tags.is_empty() {
+        desired.tags.clone_from(&overrides.tags);
     }
-    if !settings.tags.is_empty() {
-        desired.tags.clone_from(&settings.tags);
+    if !overrides.notification_arns.is_empty() {
+        desired
+            .notification_arns
+            .get_or_insert_default()
+            .extend(overrides.notification_arns.clone());
     }
-    let listed = |option| {
-        let values: Vec<String> =
-            invocation.values(option).into_iter().map(str::to_owned).collect();
-        Some(values).filter(|values| !values.is_empty())
-    };
-    if let Some(arns) = listed("notification-arns") {
-        desired.notification_arns.get_or_insert_default().extend(arns);
-    }
-    desired.rollback_triggers = listed("rollback-trigger-alarm-arns").map(|arns| {
-        if matches!(&arns[..], [only] if only.eq_ignore_ascii_case("none")) {
-            Vec::new()
-        } else {
-            arns
-        }
-    });
-    for (name, value) in settings.parameters.for_stack(&stack.name) {
+    for (name, value) in overrides.parameters.for_stack(&stack.name) {
         desired.parameters.entry(name).or_insert(value);
     }
-    let previous = |name: &str| match invocation.flag("previous-parameters") {
-        Some(true) => PreviousParameters::Keep,
-        Some(false) => PreviousParameters::Reset,
-        None => policy.previous_parameters(stack.names(), name),
-    };
-    desired.previous = desired
-        .template
-        .parameters()
-        .map(|parameter| (parameter.name.to_owned(), previous(parameter.name)))
-        .collect();
-    desired.reverts_drift = session.is_on("revert-drift");
-    desired.forced = session.is_on("force")
-        || desired.reverts_drift
-        || invocation.value("monitoring-time-minutes").is_some()
-        || was_hotswapped(stack, &desired.env.account, &desired.env.region);
-    desired.no_rollback = session.no_rollback();
-    Ok(desired)
+    let previous = desired.template.parameters().map(|parameter| {
+        let by_policy = || policy.previous_parameters(stack.names(), parameter.name);
+        (parameter.name.to_owned(), overrides.previous_parameters.unwrap_or_else(by_policy))
+    });
+    let Env { account, region, .. } = &desired.env;
+    Ok(DesiredStack {
+        previous: previous.collect(),
+        rollback_triggers: overrides.rollback_triggers.clone(),
+        reverts_drift: overrides.reverts_drift,
+        forced: overrides.is_forced || was_hotswapped(stack, account, region),
+        no_rollback: overrides.no_rollback,
+        ..desired
+    })
 }
 
 /// cdk sends a value with no stack to every stack, and ignores one for a stack that it does not
 /// know. A value that no stack takes is a mistake, after which the old value would be deployed.
-pub fn check_parameters(session: &Session, stacks: &[DesiredStack]) -> Result<()> {
+pub fn check_parameters(parameters: &Parameters, stacks: &[DesiredStack]) -> Result<()> {
     let is_taken = |name: &str| {
         stacks.iter().any(|stack| {
             stack.parameters.contains_key(name) && stack.template.parameter(name).is_some()
@@ -137,7 +115,7 @@ pub fn check_parameters(session: &Session, stacks: &[DesiredStack]) -> Result<()
         ))
         .hint("give the parameter's logical id, as the synthesized template has it"));
     }
-    for prefix in session.settings.parameters.stack_names() {
+    for prefix in parameters.stack_names() {
         if let Some(stack) = stacks.iter().find(|stack| stack.id == prefix && stack.name != prefix)
         {
             return Err(Error::new(format!(

@@ -1,24 +1,20 @@
 //! `--method execute-change-set`: plans by a change set that the user made earlier.
 
-use super::deploy::Prepared;
-use super::planner::Planner;
-use super::session::Session;
+use std::collections::BTreeMap;
+
+use super::{Draft, Planner, Step};
 use crate::error::{Error, Result};
-use crate::model::change_set::Outcome;
-use crate::model::desired::Step;
+use crate::model::change_set::{ChangeSet, Outcome};
 use crate::predict::inputs::parameters::HIDDEN;
 
-const CDK_CHANGE_SET_NAME: &str = "cdk-deploy-change-set";
-
 /// Takes the change set's own template and parameters, which need not be the assembly's.
-pub async fn use_change_set(session: &Session, planner: &mut Planner) -> Result<Prepared> {
-    let ([target], [Step { stack: desired, .. }]) =
-        (&planner.targets[..], &planner.request.steps[..])
-    else {
+pub async fn adopt(planner: &Planner<'_>, draft: &mut Draft<'_>) -> Result<ChangeSet> {
+    if draft.steps().len() != 1 {
         return Err(
             Error::new("--method execute-change-set takes one stack").hint("name exactly one")
         );
-    };
+    }
+    let Step { target, desired, prediction, .. } = draft.only();
     let stack = &desired.name;
     if desired.template.resources().is_empty() {
         return Err(Error::new(format!(
@@ -26,10 +22,10 @@ pub async fn use_change_set(session: &Session, planner: &mut Planner) -> Result<
         ))
         .hint("give --app the assembly that the change set was made from"));
     }
-    let name = session.invocation.value("change-set-name").unwrap_or(CDK_CHANGE_SET_NAME);
-    let found =
-        session.unless_interrupted(session.aws.read_change_set(target, stack, name, true)).await?;
-    let deployed = planner.predictions()[0].deployed.clone();
+    let name = &planner.options.users_change_set;
+    let found = planner.aws.read_change_set(target, stack, name, true);
+    let found = planner.interrupt.cancellable(found).await?;
+    let deployed = prediction.deployed.clone();
     let Some((change_set, deployed)) =
         found.zip(deployed).filter(|(found, deployed)| found.stack_arn == deployed.arn)
     else {
@@ -43,12 +39,14 @@ pub async fn use_change_set(session: &Session, planner: &mut Planner) -> Result<
     let is_kept = |key: &str| !deployed.is_in_review() && deployed.parameters.contains_key(key);
     let given =
         change_set.parameters.iter().filter(|(key, it)| it.value != HIDDEN || !is_kept(key));
-    let desired = &mut planner.request.steps[0].stack;
-    desired.parameters = given.map(|(key, it)| (key.clone(), it.value.clone())).collect();
-    desired.previous.clear();
-    if let Some(template) = &change_set.processed_template {
-        desired.template = template.clone();
+    let given: BTreeMap<_, _> = given.map(|(key, it)| (key.clone(), it.value.clone())).collect();
+    for desired in draft.desired_mut() {
+        desired.parameters.clone_from(&given);
+        desired.previous.clear();
+        if let Some(template) = &change_set.processed_template {
+            desired.template = template.clone();
+        }
     }
-    planner.use_change_set(session, 0, change_set.clone()).await?;
-    Ok(Prepared { own_name: None, change_set })
+    draft.use_change_set(0, change_set.clone()).await?;
+    Ok(change_set)
 }

@@ -2,27 +2,27 @@
 
 use std::collections::HashSet;
 
-use crate::engine::session::Session;
-use crate::engine::{gate, redeploy, synth};
+use super::Engine;
+use super::planner::redeploy;
 use crate::error::Result;
-use crate::model::plan::{Action, Change, Plan, PolicyAction, StackPlan};
+use crate::model::plan::{Action, Change, PolicyAction, StackPlan};
 use crate::review::{ApprovedBy, Code, Decision, Review};
 
-pub async fn run(session: &Session) -> Result<u8> {
-    let in_time = |error| gate::in_time(error, "nothing was orphaned");
-    let (synthesis, _) = synth::synthesize(session).await.map_err(in_time)?;
-    let paths = &session.invocation.patterns;
+/// `paths` are construct paths inside one stack.
+pub async fn run(engine: &Engine<'_>, paths: &[String]) -> Result<()> {
+    let Engine { synthesizer, planner, gate, cdk, ui } = engine;
+    let in_time = |error| gate.before_any_change(error);
+    let (app, _) = synthesizer.synthesize().await.map_err(in_time)?;
     let is_named = |path: &str| {
         paths.iter().any(|named| path.starts_with(&format!("{}/", named.trim_start_matches('/'))))
     };
-    let constructs = synthesis.selected()[0].logical_ids.iter();
+    let constructs = app.selected()[0].logical_ids.iter();
     let named: HashSet<_> =
         constructs.filter(|(path, _)| is_named(path)).map(|(_, id)| id).collect();
     let review = async |approved: &[Decision]| -> Result<Review> {
-        let mut stacks = redeploy::plan(session, &synthesis, true).await?;
-        stacks.iter_mut().for_each(|stack| add_removals(stack, &named));
-        let plan = Plan { steps: stacks, context: Vec::new() };
-        let mut review = gate::judge(session, plan, synthesis.selected(), approved)?;
+        let mut plan = redeploy::plan(planner, &app, true).await?;
+        plan.steps.iter_mut().for_each(|stack| add_removals(stack, &named));
+        let mut review = gate.review(plan, app.selected(), approved);
         let open = review.findings.iter_mut().filter(|decision| decision.stops());
         for decision in open.filter(|decision| decision.finding.code() == Code::Orphan) {
             decision.approved_by = Some(ApprovedBy::OrphanCommand);
@@ -31,14 +31,11 @@ pub async fn run(session: &Session) -> Result<u8> {
     };
     // With no such construct, cdk has nothing to update and says so.
     if !named.is_empty() {
-        Box::pin(redeploy::approve(session, session.is_on("yes"), review))
-            .await
-            .map_err(in_time)?;
+        Box::pin(gate.approve_whole(review, |_| gate.approvals.yes)).await.map_err(in_time)?;
     }
-    synthesis.save_new_lookups()?;
-    let assembly = session.stand_in(synthesis.assembly(), None).await?;
-    let call = session.cdk_on(&assembly, "orphan").words(paths).set("yes", "true");
-    session.hand_over(call).await.map(|()| 0)
+    app.save_new_lookups()?;
+    let assembly = cdk.stand_in(app.assembly(), None).await?;
+    cdk.hand_over(cdk.on(&assembly, "orphan").words(paths).set("yes", "true"), *ui).await
 }
 
 /// Lists the resources with these logical ids as retained and removed, after any other change.

@@ -1,4 +1,5 @@
-//! How far a deploy has got: each stack's result, the outputs file, and the account of a failure.
+//! What has come of each step: the lines for a stack that cdk did not deploy, the outputs file, and
+//! the summary after a failure.
 
 use std::collections::BTreeMap;
 use std::io::IsTerminal;
@@ -6,34 +7,52 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value as Json};
 
-use super::approval::Approved;
 use super::real_cdk::hidden_outputs;
 use super::step::Done;
-use crate::cli::console::write_result;
-use crate::engine::method::Method;
-use crate::engine::session::Session;
-use crate::engine::stack_status;
+use crate::aws::Aws;
+use crate::engine::planner::{Draft, Step};
+use crate::engine::runner::Runner;
+use crate::engine::{Ui, stack_status};
 use crate::error::Result;
-use crate::model::plan::{StackAction, StackPlan};
+use crate::model::method::Method;
+use crate::model::plan::StackAction;
 use crate::model::state::DeployedStack;
 use crate::report::sanitize_line;
 use crate::sys::files::replace;
+use crate::sys::interrupt::Interrupt;
 use crate::value::mask::MASK;
 
-pub struct Progress<'a> {
-    session: &'a Session,
-    method: Method,
-    approved: &'a Approved,
+pub struct Results<'a> {
+    cdk: Runner<'a>,
+    ui: &'a dyn Ui,
+    draft: &'a Draft<'a>,
     /// By position in the plan, as is `failed`.
     done: BTreeMap<usize, Done>,
     failed: Vec<usize>,
     outputs: Map<String, Json>,
 }
 
-impl<'a> Progress<'a> {
-    pub fn new(session: &'a Session, method: Method, approved: &'a Approved) -> Self {
+/// The stack as its step has left it.
+pub async fn deployed_stack(
+    aws: &Aws,
+    interrupt: &Interrupt,
+    Step { target, prediction, .. }: Step<'_>,
+    done: Done,
+) -> Result<Option<Arc<DeployedStack>>> {
+    let plan = &prediction.plan;
+    if done == Done::Skipped && plan.action == StackAction::Unchanged {
+        return Ok(prediction.deployed.clone());
+    }
+    match interrupt.cancellable(aws.describe(target, &plan.name)).await {
+        Ok(stack) => Ok(stack.map(Arc::new)),
+        Err(error) => Err(error.context(format!("cannot read the outputs of {}", plan.id))),
+    }
+}
+
+impl<'a> Results<'a> {
+    pub fn new(cdk: Runner<'a>, ui: &'a dyn Ui, draft: &'a Draft) -> Self {
         let (done, failed, outputs) = Default::default();
-        Self { session, method, approved, done, failed, outputs }
+        Self { cdk, ui, draft, done, failed, outputs }
     }
 
     pub fn is_done(&self, position: usize) -> bool {
@@ -60,13 +79,14 @@ impl<'a> Progress<'a> {
     }
 
     pub fn write_outputs(self) -> Result<()> {
-        let Some(file) = &self.session.settings.outputs_file else { return Ok(()) };
+        let Some(file) = &self.cdk.settings.outputs_file else { return Ok(()) };
         replace(file, &format!("{:#}\n", Json::Object(self.outputs)))
     }
 
-    pub async fn summarize(&self) {
+    pub async fn summarize(&self, method: Method) {
         let (mut changed, mut left) = (Vec::new(), Vec::new());
-        for (position, stack) in self.stacks().iter().enumerate() {
+        for (position, step) in self.draft.steps().enumerate() {
+            let stack = &step.prediction.plan;
             match self.done.get(&position) {
                 None if stack.action != StackAction::Unchanged
                     || self.failed.contains(&position) =>
@@ -79,22 +99,25 @@ impl<'a> Progress<'a> {
         }
         let [changed, left] =
             [changed, left].map(|ids| if ids.is_empty() { "none".into() } else { ids.join(", ") });
-        self.session.console.say(&if self.method == Method::PrepareOnly {
+        self.ui.say(&if method == Method::PrepareChangeSet {
             format!("\nPrepared: {changed}\nNot prepared: {left}")
         } else {
             format!("\nDeployed: {changed}\nNot deployed: {left}")
         });
-        for position in &self.failed {
-            let target = &self.approved.planner.targets[*position];
-            stack_status::tell(self.session, target, &self.stacks()[*position]).await;
+        for Step { target, prediction, .. } in self.failed.iter().map(|at| self.draft.step(*at)) {
+            let was_interrupted = self.cdk.interrupt.received().is_some();
+            let remark =
+                stack_status::remark(self.cdk.aws, target, &prediction.plan, was_interrupted);
+            remark.await.inspect(|remark| self.ui.say(remark));
         }
     }
 
     /// Prints what cdk would have for a stack that it did not deploy, and the ARN that scripts read.
     fn announce(&self, position: usize, stack: &DeployedStack, done: Done) -> Result<()> {
-        let (session, plan) = (self.session, &self.stacks()[position]);
-        // cdk's log has the ARN, and both end up in the same place.
-        let shares_log = session.settings.ci || std::io::stdout().is_terminal();
+        let prediction = self.draft.step(position).prediction;
+        let plan = &prediction.plan;
+        // cdk has logged the ARN, so a second one would be a repeat where stdout and the log meet.
+        let shares_log = self.cdk.settings.ci || std::io::stdout().is_terminal();
         match done {
             Done::Deployed => return Ok(()),
             Done::Executed if shares_log => return Ok(()),
@@ -103,22 +126,18 @@ impl<'a> Progress<'a> {
                 let remark = if done == Done::Skipped { " (no changes)" } else { "" };
                 let mut lines = vec![format!("\n ✅  {}{remark}\n", plan.id)];
                 lines.extend((!stack.outputs.is_empty()).then(|| "Outputs:".to_owned()));
-                let hidden = hidden_outputs(&self.approved.planner.predictions()[position]);
+                let hidden = hidden_outputs(prediction);
                 lines.extend(stack.outputs.iter().map(|(name, value)| {
                     let value = if hidden.contains(name) { MASK } else { value };
                     format!(
                         "{}.{name} = {}",
                         plan.name,
-                        sanitize_line(&session.secrets().redact(value))
+                        sanitize_line(&self.cdk.secrets.borrow().redact(value))
                     )
                 }));
-                session.console.say(&format!("{}\nStack ARN:", lines.join("\n")));
+                self.ui.say(&format!("{}\nStack ARN:", lines.join("\n")));
             }
         }
-        write_result(&format!("{}\n", stack.arn))
-    }
-
-    fn stacks(&self) -> &'a [StackPlan] {
-        &self.approved.review.plan.steps
+        self.ui.print(&format!("{}\n", stack.arn))
     }
 }
