@@ -10,6 +10,7 @@ use super::change_set::ChangeSet;
 use super::state::Env;
 use crate::secrets::Secrets;
 use crate::template::Template;
+use crate::value::address::Address;
 
 #[derive(Clone, Default)]
 pub struct Request {
@@ -84,7 +85,7 @@ pub struct NestedTemplate {
 pub struct Refresh {
     pub key: String,
     /// The addresses of the resources that the new value changes.
-    pub addresses: HashSet<String>,
+    pub addresses: HashSet<Address>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

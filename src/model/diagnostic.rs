@@ -1,6 +1,7 @@
 //! What prediction runs into, besides changes. The checks turn each into a finding.
 
 use super::status::StackStatus;
+use crate::value::address::Address;
 
 /// A fact that stands in a deploy's way, or that the planner could not establish. All text is fit
 /// to show.
@@ -8,16 +9,16 @@ use super::status::StackStatus;
 pub enum Diagnostic {
     /// `address` is the parameter's.
     ParameterWithoutValue {
-        address: String,
+        address: Address,
         name: String,
     },
     /// `address` is that of the parameter or resource that reads it.
     SsmMissing {
-        address: String,
+        address: Address,
         name: String,
     },
     SsmSecure {
-        address: String,
+        address: Address,
         name: String,
     },
     /// An export changes or goes while stacks still import it when this one deploys.
@@ -48,13 +49,13 @@ pub enum Diagnostic {
     },
     /// An unversioned dynamic reference has a new value, and this deploy does not update the stack.
     Pending {
-        address: String,
+        address: Address,
         name: String,
         version: i64,
         secure: bool,
     },
     Unverified {
-        address: String,
+        address: Address,
         what: String,
         why: String,
         /// Anything behind it may be deleted or replaced, and the plan does not show what.
@@ -62,7 +63,7 @@ pub enum Diagnostic {
     },
     /// The plan keeps a resource that may be replaced after all. That matters if it holds data.
     UnverifiedReplacement {
-        address: String,
+        address: Address,
         why: &'static str,
     },
 }

@@ -17,6 +17,7 @@ pub use crate::resources::Impact;
 use crate::resources::{CDK_METADATA, NESTED_STACK};
 use crate::secrets::{Secrets, is_ssm_alias};
 use crate::value::Value;
+use crate::value::address::Address;
 use crate::value::cause::{Cause, Chain};
 
 #[derive(Clone, Debug, Default)]
@@ -111,6 +112,12 @@ fn is_bookkeeping(parameter: &ParameterPlan, stack: &StackPlan) -> bool {
         || (is_ssm_alias(&parameter.name)
             && parameter.choice == ParameterChoice::Default
             && stack.changes.iter().flat_map(|change| &change.causes).any(is_a_cause))
+}
+
+impl StackPlan {
+    pub fn address_of(&self, parameter: &str) -> Address {
+        Address::from(&self.id).child(parameter)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -215,7 +222,7 @@ pub enum ParameterChoice {
 
 #[derive(Clone, Debug, Default)]
 pub struct Change {
-    pub address: String,
+    pub address: Address,
     pub logical_id: String,
     pub resource_type: String,
     pub action: Action,
@@ -224,7 +231,7 @@ pub struct Change {
     /// Every link of every chain, back to the root inputs.
     pub causes: Vec<Cause>,
     /// The address of the nested stack that holds it.
-    pub nested_in: Option<String>,
+    pub nested_in: Option<Address>,
     pub physical_id: Option<String>,
     /// What becomes of the old resource in a `delete` or a `replace`.
     pub policy_action: Option<PolicyAction>,
@@ -324,10 +331,10 @@ pub struct PropertyChange {
 /// A resource with its values resolved.
 #[derive(Clone, Debug, Default)]
 pub struct Resource {
-    pub address: String,
+    pub address: Address,
     pub logical_id: String,
     pub resource_type: String,
-    pub nested_in: Option<String>,
+    pub nested_in: Option<Address>,
     pub properties: Value,
     /// Without cdk's own `aws:` keys.
     pub metadata: Value,
@@ -353,7 +360,7 @@ pub struct OutputChange {
 #[derive(Clone, Debug, PartialEq)]
 pub struct SecurityChange {
     /// The resource that declares it.
-    pub address: String,
+    pub address: Address,
     pub resource_type: String,
     /// False for a removal.
     pub added: bool,

@@ -41,7 +41,7 @@ pub fn of_step(step: &StackPlan) -> String {
         lines.add_causes(chains.iter().flatten());
     }
     for SecurityChange { address, resource_type, harmless, rule, added: _, widens: _ } in security {
-        lines.add([address, resource_type]).add(harmless);
+        lines.add([address]).add([resource_type]).add(harmless);
         match rule {
             SecurityRule::Statement { effect, actions, resources, principals, condition } => {
                 lines.add([effect]).add(actions).add(resources).add(principals).add(condition)
@@ -79,7 +79,11 @@ impl Lines {
             address, logical_id, resource_type, nested_in, physical_id, notes, causes, chains,
             properties, action: _, certain: _, policy_action: _, before: _, after: _,
         } = change;
-        self.add([address, logical_id, resource_type]).add(nested_in).add(physical_id).add(notes);
+        self.add([address])
+            .add(nested_in)
+            .add([logical_id, resource_type])
+            .add(physical_id)
+            .add(notes);
         self.add_causes(chains.iter().flatten().chain(causes));
         for property in properties {
             #[rustfmt::skip]

@@ -10,6 +10,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::state::{DeployedStack, Env, StateReader};
 use crate::secrets::marker::Marker;
 use crate::value::Value;
+use crate::value::address::Address;
 use crate::value::cause::{Cause, Chain};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +40,7 @@ pub struct Context<'a> {
 pub struct StackPath {
     /// Unique in the run, and the same on both sides.
     pub key: String,
-    pub address: String,
+    pub address: Address,
     pub depth: usize,
     pub stack: Option<Arc<DeployedStack>>,
 }
@@ -53,7 +54,7 @@ impl<'a> Context<'a> {
         let Env { account, region, .. } = self.env();
         StackPath {
             key: format!("{account}/{region}/{}", self.desired.name),
-            address: self.desired.id.clone(),
+            address: self.desired.id.as_str().into(),
             depth: 0,
             stack: stack.cloned(),
         }
@@ -78,7 +79,7 @@ impl<'a> Context<'a> {
         if chains.is_empty() { vec![vec![Cause::Code]] } else { chains }
     }
 
-    pub fn address_of(&self, stack: &StackPath, logical_id: &str, declaration: &Json) -> String {
+    pub fn address_of(&self, stack: &StackPath, logical_id: &str, declaration: &Json) -> Address {
         let listed = || match self.desired.paths.get(logical_id)?.as_slice() {
             [only] => Some(only.as_str()),
             // Nested stacks may use one logical id twice; the shallowest inside this stack is its own.
@@ -109,13 +110,13 @@ impl StackPath {
     ) -> Self {
         Self {
             key: format!("{}/{logical_id}", self.key),
-            address: address.to_owned(),
+            address: address.into(),
             depth: self.depth + 1,
             stack,
         }
     }
 
-    pub fn nested_in(&self) -> Option<String> {
+    pub fn nested_in(&self) -> Option<Address> {
         (self.depth > 0).then(|| self.address.clone())
     }
 
@@ -130,10 +131,10 @@ impl StackPath {
 }
 
 /// The construct path without a final `/Resource`, or else `Stack/LogicalId`.
-pub fn address(path: Option<&str>, stack: &str, logical_id: &str) -> String {
+pub fn address(path: Option<&str>, stack: &Address, logical_id: &str) -> Address {
     match path {
-        Some(path) => path.strip_suffix("/Resource").unwrap_or(path).to_owned(),
-        None => format!("{stack}/{logical_id}"),
+        Some(path) => path.strip_suffix("/Resource").unwrap_or(path).into(),
+        None => stack.child(logical_id),
     }
 }
 

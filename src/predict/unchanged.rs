@@ -7,6 +7,7 @@ use crate::model::desired::DesiredStack;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::plan::{Change, OutputChange, Setting, SettingChange};
 use crate::model::status::StackStatus;
+use crate::value::address::Address;
 use crate::value::cause::Cause;
 
 /// A reason why a deployed stack is not skipped. It holds names that are fit to show, and no values.
@@ -14,7 +15,7 @@ use crate::value::cause::Cause;
 pub enum NotProven {
     Template,
     /// By the nested stack's address.
-    NestedTemplate(String),
+    NestedTemplate(Address),
     /// By name, or by address in a nested stack.
     Parameter(String),
     Ssm(String),
@@ -28,7 +29,7 @@ pub enum NotProven {
     Status(StackStatus),
     Transform,
     /// The nested stack at this address has a transform, or a template that cannot be read.
-    OpaqueNestedStack(String),
+    OpaqueNestedStack(Address),
     /// What could not be read, such as "the value of SSM /a".
     Unverified(String),
     /// The resource or output of this name changes, for none of the other reasons.
@@ -127,7 +128,7 @@ pub fn not_proven(evidence: &Evidence) -> Vec<NotProven> {
     }
     // These mostly follow from one of the reasons above, and would only repeat it.
     if reasons.is_empty() {
-        let changed = changes.first().map(|change| change.address.clone());
+        let changed = changes.first().map(|change| change.address.to_string());
         let changed = changed.or_else(|| Some(format!("output {}", outputs.first()?.name)));
         reasons.extend(changed.map(NotProven::Change).or(match evidence.change_set {
             Some(Outcome::Empty) => None,

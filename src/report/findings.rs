@@ -118,7 +118,7 @@ pub fn folded(review: &Review) -> Vec<Decision> {
             |decision: &Decision| decision.finding.is_in_stack(&stack.id) && is_plain(decision);
         let count = findings.iter().filter(|decision| folds(decision)).count();
         if let Some(first) = findings.iter_mut().find(|decision| count > 1 && folds(decision)) {
-            first.finding.address.clone_from(&stack.id);
+            first.finding.address = (&stack.id).into();
             first.finding.kind = FindingKind::Removal(Removal::DeletedWithStack { count });
             findings.retain(|decision| !folds(decision));
         }

@@ -75,9 +75,7 @@ fn headline(change: &Change, stack_path: &str, options: &Options) -> Line {
         Action::Update | Action::Replace => Mark::Changed,
         Action::Delete => Mark::Removed,
     };
-    let path = (change.address.strip_prefix(stack_path))
-        .and_then(|path| path.strip_prefix('/'))
-        .unwrap_or(&change.address);
+    let path = change.address.relative_to(stack_path).unwrap_or(&change.address);
     let path = construct_path(path.strip_suffix("/Default").unwrap_or(path));
     let mut line = Line::marked(mark).span(Tone::Type, &change.resource_type).text(" ").text(path);
     // The logical id must not push what happens to the resource over a terminal's edge.

@@ -74,7 +74,7 @@ impl<'a> View<'a> {
         let whole_stack = addresses.contains(self.stack.id.as_str());
         let settings = self.settings.iter().partition(|_| whole_stack);
         let parameters = self.parameters.iter().partition(|parameter| {
-            addresses.contains(format!("{}/{}", self.stack.id, parameter.name).as_str())
+            addresses.contains(self.stack.address_of(&parameter.name).as_str())
         });
         let changes =
             self.changes.iter().partition(|change| addresses.contains(change.address.as_str()));

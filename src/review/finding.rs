@@ -18,6 +18,7 @@ use super::checks::*;
 use super::policy::RequireApproval;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::plan::{ContextState, SecurityChange};
+use crate::value::address::Address;
 use crate::value::cause::Cause;
 
 /// All text in a finding is fit to show.
@@ -26,7 +27,7 @@ pub struct Finding {
     pub kind: FindingKind,
     pub remedy: Option<Remedy>,
     /// Of a resource, a parameter or a stack. For a lookup, its context key.
-    pub address: String,
+    pub address: Address,
     pub resource_type: Option<String>,
     /// The top-level stack's id. `None` for a lookup, unless exactly one stack depends on it.
     pub stack: Option<String>,
@@ -59,7 +60,7 @@ pub enum FindingKind {
     /// A new subnet's range overlaps that of the deployed subnet at `other`.
     SubnetOverlap {
         range: String,
-        other: String,
+        other: Address,
         other_range: String,
         other_is_deleted: bool,
     },
@@ -92,13 +93,13 @@ pub enum FindingKind {
 pub enum Remedy {
     /// Give the new resource at `address` the old one's logical id.
     PinLogicalId {
-        address: String,
+        address: Address,
         logical_id: String,
     },
     /// Move the resource to `address` in `step` with a stack refactoring.
     Refactor {
         step: usize,
-        address: String,
+        address: Address,
     },
     /// Deploy the resource with `DeletionPolicy: Retain` before removing it.
     RetainFirst {
@@ -346,13 +347,13 @@ impl Finding {
             })),
             Code::StaleParameter => FindingKind::StaleParameter { deployed, wanted },
             Code::Pending => FindingKind::Diagnostic(Diagnostic::Pending {
-                address: address.clone(),
+                address: address.clone().into(),
                 name,
                 version: 2,
                 secure: false,
             }),
             Code::Unverified => FindingKind::Diagnostic(Diagnostic::Unverified {
-                address: address.clone(),
+                address: address.clone().into(),
                 what,
                 why,
                 may_hide_loss: false,
@@ -362,7 +363,7 @@ impl Finding {
         Self {
             kind,
             remedy: None,
-            address,
+            address: address.into(),
             resource_type: Some("AWS::SQS::Queue".to_owned()),
             stack: Some("Prod/Orders".to_owned()),
             step: Some(0),

@@ -1,5 +1,7 @@
 //! Why a value differs from the deployed one.
 
+use super::address::Address;
+
 /// Causes from the nearest to the root input.
 pub type Chain = Vec<Cause>;
 
@@ -34,7 +36,7 @@ pub enum Cause {
     },
     /// A resource that this one refers to is created, replaced or updated.
     Resource {
-        address: String,
+        address: Address,
         event: ResourceEvent,
     },
     /// The stack's tags change, and CloudFormation copies them to its resources.

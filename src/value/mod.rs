@@ -1,5 +1,6 @@
 //! An evaluated template value: known or unknown at any depth, sensitive or not, with its causes.
 
+pub mod address;
 pub mod cause;
 pub mod compare;
 pub mod fields;

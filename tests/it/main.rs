@@ -1,3 +1,4 @@
+mod architecture;
 mod aws;
 mod cli;
 mod deploy;
@@ -6,6 +7,5 @@ mod diff;
 mod docs;
 mod emulator;
 mod policy;
-mod resource_types;
 mod secrets;
 mod support;

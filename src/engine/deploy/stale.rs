@@ -8,6 +8,7 @@ use crate::engine::synth::Synthesizer;
 use crate::error::{Error, Result};
 use crate::model::desired::PreviousParameters;
 use crate::review::{ApprovedBy, Code, Decision, Review, Verdict};
+use crate::value::address::Address;
 
 /// The answers given so far.
 #[derive(Default)]
@@ -15,7 +16,7 @@ pub struct Answers {
     /// The findings whose stale value is to be deployed.
     pub kept: Vec<Decision>,
     /// The addresses of the parameters that follow the code.
-    followed: HashSet<String>,
+    followed: HashSet<Address>,
 }
 
 impl Answers {
@@ -34,7 +35,7 @@ impl Answers {
             let is_refreshable = match code {
                 Code::StaleParameter => true,
                 Code::StaleContext => {
-                    plan.context.iter().any(|entry| entry.key == address && can_refresh(entry))
+                    plan.context.iter().any(|entry| *entry.key == *address && can_refresh(entry))
                 }
                 _ => continue,
             };
@@ -48,11 +49,11 @@ impl Answers {
                 "r" | "refresh" if code == Code::StaleParameter => {
                     follows |= self.followed.insert(address);
                 }
-                "r" | "refresh" if is_refreshable => refresh.push(address),
+                "r" | "refresh" if is_refreshable => refresh.push(address.to_string()),
                 "k" | "keep" => {
                     decision.approved_by = Some(ApprovedBy::Prompt);
                     self.kept.push(decision.clone());
-                    keep.push(address);
+                    keep.push(address.to_string());
                 }
                 _ => return Err(Error::stopped(format!("{address} is stale"))),
             }
@@ -71,7 +72,7 @@ impl Answers {
         }
         for stack in draft.desired_mut() {
             for (name, previous) in &mut stack.previous {
-                if self.followed.contains(&format!("{}/{name}", stack.id)) {
+                if self.followed.contains(&Address::from(&stack.id).child(name)) {
                     *previous = PreviousParameters::Reset;
                 }
             }

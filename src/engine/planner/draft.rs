@@ -93,7 +93,7 @@ impl<'a> Draft<'a> {
         let stack_plan = |step: Step| {
             let mut plan = step.prediction.plan.clone();
             plan.diagnostics.extend(step.change_set_error.map(|error| Diagnostic::Unverified {
-                address: plan.id.clone(),
+                address: plan.id.as_str().into(),
                 what: "the prediction against a change set".to_owned(),
                 why: self.outcome.secrets.redact(&error.message),
                 // Where the templates alone leave a gap, prediction reports that gap itself.

@@ -134,7 +134,7 @@ fn step(stack: StackPlan) -> SavedStep {
             settings: settings.collect(),
             outputs: outputs.collect(),
             changes: stack.changes.into_iter().map(change).collect(),
-            widened: widening.map(|row| row.address).collect(),
+            widened: widening.map(|row| row.address.into()).collect(),
         },
         id: stack.id,
         name: stack.name,
@@ -148,7 +148,7 @@ fn step(stack: StackPlan) -> SavedStep {
 
 fn change(change: Change) -> ApprovedChange {
     ApprovedChange {
-        nested_in: change.nested_in,
+        nested_in: change.nested_in.map(Into::into),
         logical_id: change.logical_id,
         resource_type: change.resource_type,
         action: change.action.into(),

@@ -97,13 +97,13 @@ fn parameter(parameter: &plan::ParameterPlan) -> ParameterPlan {
 
 fn change(change: &plan::Change) -> Change {
     Change {
-        address: change.address.clone(),
+        address: change.address.to_string(),
         logical_id: change.logical_id.clone(),
         resource_type: change.resource_type.clone(),
         action: change.action.into(),
         certain: change.certain,
         causes: each(&change.causes, cause),
-        nested_in: change.nested_in.clone(),
+        nested_in: change.nested_in.as_deref().map(Into::into),
         physical_id: change.physical_id.clone(),
         fate: change.policy_action.map(Into::into),
         properties: each(&change.properties, property),
@@ -150,7 +150,9 @@ fn cause(cause: &cause::Cause) -> Cause {
         }
         Model::Context { key } => Cause::Context { key },
         Model::Stack { name, output } => Cause::Stack { name, output },
-        Model::Resource { address, event } => Cause::Resource { address, event: event.into() },
+        Model::Resource { address, event } => {
+            Cause::Resource { address: address.to_string(), event: event.into() }
+        }
         Model::StackTags => Cause::StackTags,
         Model::ChangeSet { entity } => Cause::ChangeSet { entity },
     }
@@ -159,7 +161,7 @@ fn cause(cause: &cause::Cause) -> Cause {
 fn security_change(row: &plan::SecurityChange) -> SecurityChange {
     use plan::SecurityRule as Model;
     SecurityChange {
-        address: row.address.clone(),
+        address: row.address.to_string(),
         resource_type: row.resource_type.clone(),
         added: row.added,
         widens: row.widens,
@@ -199,7 +201,7 @@ pub(super) fn decision(decision: &review::Decision) -> Decision {
     let finding = &decision.finding;
     Decision {
         code: finding.code().into(),
-        address: finding.address.clone(),
+        address: finding.address.to_string(),
         message: report::message(finding),
         next_step: report::next_step(finding),
         stack: finding.stack.clone().unwrap_or_default(),

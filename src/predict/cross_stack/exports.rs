@@ -87,7 +87,7 @@ impl RemovedExports {
                     }
                 }
                 Some(Err(why)) => diagnostics.push(Diagnostic::Unverified {
-                    address: producer.id.clone(),
+                    address: producer.id.as_str().into(),
                     what: format!("who imports {}", secrets.redact(export)),
                     why: secrets.redact(why),
                     may_hide_loss: false,

@@ -9,6 +9,7 @@ use crate::model::state::Env;
 use crate::resources;
 use crate::secrets::Secrets;
 use crate::secrets::marker::embedded_json;
+use crate::value::address::Address;
 use crate::value::cause::Chain;
 use crate::value::{UnknownKind, Value};
 
@@ -60,7 +61,7 @@ impl OutputUpdate {
 #[derive(Clone)]
 pub struct Write {
     pub stack_id: String,
-    pub address: String,
+    pub address: Address,
     /// Absent when the parameter is deleted.
     pub value: Value,
     pub chains: Vec<Chain>,

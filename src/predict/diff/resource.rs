@@ -67,7 +67,7 @@ impl Pair<'_> {
         }
         let Some(verdict) = merged.change else {
             if merged.clears_an_alarm && new.resource_type != resources::NESTED_STACK {
-                recorder.diff.cleared.push(new.address.clone());
+                recorder.diff.cleared.push(new.address.to_string());
             }
             return None;
         };

@@ -173,7 +173,7 @@ impl<'a> InputReader<'a> {
             after: shown(&after),
             version: live.map(|parameter| parameter.version),
             modified: live.and_then(|it| it.modified).map(|milliseconds| milliseconds / 1000),
-            written_by: write.map(|write| write.address.clone()),
+            written_by: write.map(|write| write.address.to_string()),
         };
         let chains: Vec<Chain> =
             write.map_or_else(|| vec![vec![link.clone()]], |it| through(&link, &it.chains));

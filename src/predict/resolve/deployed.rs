@@ -177,7 +177,7 @@ impl<'a> DeployedResolver<'a> {
             template_digest,
             parameters: parameters.collect(),
         };
-        self.inputs.reads().inputs.deployed.insert(binder.path.address.clone(), last);
+        self.inputs.reads().inputs.deployed.insert(binder.path.address.to_string(), last);
         self.members.push(stack.clone());
         if !stack.status.has_all_resources() {
             self.inputs.diagnostics.not_proven(NotProven::Status(stack.status.clone()));

@@ -222,7 +222,7 @@ impl StackScope<'_> {
     }
 
     fn is_named_like_a_secret(&self, resource: &Resource) -> bool {
-        let construct = resource.address.rsplit('/').next().unwrap_or_default();
+        let construct = resource.address.name();
         let name = resource.properties.get("Name").as_text();
         name.into_iter().chain([construct]).any(|name| self.inputs.ctx.secrets.is_secret_name(name))
     }

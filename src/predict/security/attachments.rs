@@ -46,7 +46,7 @@ impl<'a> Attachments<'a> {
 
     /// For a grant that is attached to a resource of the plan.
     pub fn declared(&self, resource: &Resource) -> Attachment {
-        let relative = resource.address.strip_prefix(self.path).and_then(|it| it.strip_prefix('/'));
+        let relative = resource.address.relative_to(self.path);
         Attachment {
             key: key_of(resource),
             shown: format!("${{{}}}", relative.unwrap_or(&resource.address)),

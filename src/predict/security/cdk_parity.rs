@@ -66,7 +66,7 @@ fn as_written(template: &Template, other: Option<&Template>, path: &str) -> Vec<
         let is_edited =
             grants && twin.is_none_or(|twin| twin["Properties"] != declaration["Properties"]);
         Resource {
-            address: address(declaration["Metadata"]["aws:cdk:path"].as_str(), path, id),
+            address: address(declaration["Metadata"]["aws:cdk:path"].as_str(), &path.into(), id),
             logical_id: id.clone(),
             resource_type: resource_type(declaration).to_owned(),
             properties: text(

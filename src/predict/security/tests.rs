@@ -9,7 +9,7 @@ use crate::value::{Kind, Piece, UnknownKind, Value};
 
 fn resource(id: &str, resource_type: &str, properties: Value) -> Arc<Resource> {
     Arc::new(Resource {
-        address: format!("App/{id}"),
+        address: format!("App/{id}").into(),
         logical_id: id.to_owned(),
         resource_type: resource_type.to_owned(),
         properties,

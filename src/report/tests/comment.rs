@@ -10,7 +10,7 @@ fn queues(changes: usize, stopping: usize) -> Review {
     let (change, decision) = (review.plan.steps[0].changes.remove(0), review.findings.remove(0));
     for index in 0..changes {
         let (mut change, mut decision) = (change.clone(), decision.clone());
-        change.address = format!("Orders/Queue{index}x");
+        change.address = format!("Orders/Queue{index}x").into();
         decision.finding.address.clone_from(&change.address);
         review.plan.steps[0].changes.push(change);
         review.findings.extend((index + stopping >= changes).then_some(decision));

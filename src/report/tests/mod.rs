@@ -235,7 +235,7 @@ fn a_deleted_stack_says_once_that_its_stateless_resources_go() {
     use crate::model::plan::{Action, Change, StackPlan};
     let review = |action| {
         let alarm = |name: &str| Change {
-            address: format!("Orders/{name}"),
+            address: format!("Orders/{name}").into(),
             logical_id: name.into(),
             resource_type: "AWS::CloudWatch::Alarm".into(),
             action: Action::Delete,

@@ -80,7 +80,7 @@ impl Sample<'_> {
         let mut causes: Vec<_> = properties.iter().flat_map(|it| it.chains.concat()).collect();
         causes.extend(causes.is_empty().then_some(Cause::Code));
         Change {
-            address: self.text(names[0]),
+            address: self.text(names[0]).into(),
             logical_id: self.text(names[1]),
             resource_type: self.text(names[2]),
             action,
@@ -121,8 +121,10 @@ impl Sample<'_> {
 
     fn orders(&self) -> StackPlan {
         let ssm = self.queue_name();
-        let queue =
-            Cause::Resource { address: self.text("Orders/Queue"), event: ResourceEvent::Replaced };
+        let queue = Cause::Resource {
+            address: self.text("Orders/Queue").into(),
+            event: ResourceEvent::Replaced,
+        };
         let name = replacing(self.edit("QueueName", "orders-1", "orders-2"), vec![ssm.clone()]);
         let arn = self.edit("EventSourceArn", "${Queue.Arn}", "${Queue.Arn}");
         let source = "Orders/Worker/Source WorkerSource9B1C AWS::Lambda::EventSourceMapping";
@@ -250,7 +252,7 @@ impl Sample<'_> {
             change(Update, "CDKMetadata/Default CDKMetadata AWS::CDK::Metadata", vec![analytics]),
             self.change(Update, &nested, vec![template]),
             Change {
-                nested_in: self.some(CACHE),
+                nested_in: self.some(CACHE).map(Into::into),
                 causes: switch.clone(),
                 chains: vec![switch],
                 ..change(Delete, "Cache/Events Events3C AWS::SNS::Topic", vec![])
@@ -260,7 +262,7 @@ impl Sample<'_> {
 
     fn security(&self) -> Vec<SecurityChange> {
         let row = |address, added, rule| SecurityChange {
-            address: self.text(address),
+            address: self.text(address).into(),
             resource_type: self.text("AWS::IAM::Role"),
             added,
             widens: added,
@@ -323,7 +325,7 @@ impl Sample<'_> {
             finding: Finding {
                 kind,
                 remedy: None,
-                address: self.text(&format!("{stack}{name}")),
+                address: self.text(&format!("{stack}{name}")).into(),
                 resource_type: self.some(of_type),
                 stack: self.some(stack),
                 step: None,

@@ -39,7 +39,11 @@ pub fn removal(removal: &Removal, finding: &Finding) -> Words {
         Removal::Renewed => say("a new one takes its place, by design"),
         Removal::Moved { to, logical_id, is_proved, old, cost } => {
             let doubt = if *is_proved { "" } else { "what looks like " };
-            let to = if *to == finding.address { &format!("logical id {logical_id}") } else { to };
+            let to = if *to == finding.address {
+                &format!("logical id {logical_id}")
+            } else {
+                to.as_str()
+            };
             let effect = match cost {
                 MoveCost::Data(new) => format!("{}, and {}", loss(finding, old), starts(*new)),
                 MoveCost::Identifier(name) => format!(

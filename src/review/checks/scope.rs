@@ -35,7 +35,7 @@ impl<'a> StackContext<'a> {
         Finding {
             kind,
             remedy: None,
-            address: address.to_owned(),
+            address: address.into(),
             resource_type: resource_type.cloned(),
             stack: Some(self.stack.id.clone()),
             step: Some(self.step),

@@ -36,7 +36,7 @@ pub fn check_lookup(entry: &ContextEntry) -> Option<Finding> {
             pinned_in: entry.pinned_in.clone(),
         })),
         remedy: pin.map(|file| Remedy::EditPin { file }),
-        address: entry.key.clone(),
+        address: entry.key.as_str().into(),
         resource_type: None,
         stack: entry.stacks.first().filter(|_| entry.stacks.len() == 1).cloned(),
         step: None,
@@ -54,7 +54,7 @@ pub fn check_parameters(scope: StackContext) -> Vec<Finding> {
             name: name.clone(),
             value: Some(wanted.clone()),
         };
-        let address = format!("{}/{name}", scope.stack.id);
+        let address = scope.stack.address_of(name);
         scope
             .at(&address, None, FindingKind::StaleParameter { deployed, wanted })
             .with_remedy(remedy)

@@ -6,6 +6,7 @@ use super::{Difference, changes, inputs};
 use crate::model::inputs::{Input, Real};
 use crate::model::plan::{Action, PolicyAction, PropertyChange, Setting, StackAction, StackPlan};
 use crate::model::redacted::{Redacted, RedactedText};
+use crate::value::address::Address;
 
 /// The parts of a step that a fresh plan is compared with.
 #[derive(Debug)]
@@ -17,7 +18,7 @@ pub struct Approved {
     pub outputs: HashMap<String, ApprovedOutput>,
     pub changes: Vec<ApprovedChange>,
     /// The addresses of the resources that widen permissions or network access.
-    pub widened: HashSet<String>,
+    pub widened: HashSet<Address>,
 }
 
 #[derive(Debug)]
@@ -54,7 +55,7 @@ pub struct ApprovedOutput {
 
 #[derive(Debug)]
 pub struct ApprovedChange {
-    pub nested_in: Option<String>,
+    pub nested_in: Option<Address>,
     pub logical_id: String,
     pub resource_type: String,
     pub action: Action,

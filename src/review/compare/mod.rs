@@ -13,12 +13,13 @@ use super::Finding;
 use crate::model::plan::{Action, PolicyAction, Setting, StackAction, StackPlan};
 use crate::model::property_path::PropertyPath;
 use crate::model::redacted::{Redacted, RedactedText};
+use crate::value::address::Address;
 
 /// One way in which a fresh plan goes beyond the approved one. `report::differences` words it.
 #[derive(Clone, Debug)]
 pub struct Difference {
     /// Of the stack, the resource or the finding.
-    pub address: String,
+    pub address: Address,
     pub kind: DifferenceKind,
 }
 
@@ -93,7 +94,7 @@ pub enum Target {
 
 impl DifferenceKind {
     pub fn at(self, address: &str) -> Difference {
-        Difference { address: address.to_owned(), kind: self }
+        Difference { address: address.into(), kind: self }
     }
 }
 

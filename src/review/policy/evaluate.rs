@@ -194,7 +194,7 @@ impl<'a> Allow<'a> {
     }
 
     fn matches(&self, finding: &Finding) -> bool {
-        self.text == finding.address
+        finding.address == self.text
             || self.glob.as_ref().is_some_and(|glob| matches_address(glob, finding))
     }
 }

@@ -180,7 +180,7 @@ fn mfa_with_no_terminal_or_a_malformed_code_sends_nothing() {
 #[test]
 fn sso_web_identity_and_container_credentials_are_fetched() {
     const THIS_TEST: &str =
-        "aws_credentials::sso_web_identity_and_container_credentials_are_fetched";
+        "aws::credentials::sso_web_identity_and_container_credentials_are_fetched";
     let environment = Environment::capture().unwrap();
     if environment.get("PRINT_IDENTITY").is_some() {
         let aws = Aws::new(&environment, Options::default()).unwrap();

@@ -104,7 +104,7 @@ impl Resolver<'_> {
             Stored::Live(parameter) if parameter.value.is_none() && !secure => {
                 let (address, name) = (self.address.to_owned(), name.to_owned());
                 inputs.record_no_value(&Value::text(name.as_str()), "a SecureString");
-                self.fails_when_read(Diagnostic::SsmSecure { address, name });
+                self.fails_when_read(Diagnostic::SsmSecure { address: address.into(), name });
                 return before;
             }
             Stored::Live(parameter) => (self.of_version(name, parameter), Some(parameter.version)),
@@ -114,7 +114,7 @@ impl Resolver<'_> {
             Stored::Missing => {
                 let (address, name) = (self.address.to_owned(), name.to_owned());
                 inputs.record_no_value(&Value::text(name.as_str()), "missing");
-                self.fails_when_read(Diagnostic::SsmMissing { address, name });
+                self.fails_when_read(Diagnostic::SsmMissing { address: address.into(), name });
                 return before;
             }
             Stored::Unreadable(why) => {
@@ -149,7 +149,7 @@ impl Resolver<'_> {
             .and_then(|fact| fact.as_ref().ok()?.as_ref());
         let version = version.or(current.map(|parameter| parameter.version + 1)).unwrap_or(1);
         let pending = Diagnostic::Pending {
-            address: self.address.to_owned(),
+            address: self.address.into(),
             name: inputs.ctx.masked(name),
             version,
             secure,

@@ -205,7 +205,8 @@ impl Binder<'_> {
         let mut passed = self.binding(parameter, passed, Value::default()).passed;
         let changed = old.filter(|old| compare(&old.passed, &passed) != Comparison::Equal);
         if let Some(old) = changed {
-            let stack = self.path.nested_in().map(|address| address + "/").unwrap_or_default();
+            let stack =
+                self.path.nested_in().map(|address| format!("{address}/")).unwrap_or_default();
             self.inputs.diagnostics.not_proven(NotProven::Parameter(stack + parameter.name));
             // A nested stack's value brings its own causes, unless its parent's text was edited.
             if self.path.depth == 0 {
@@ -248,7 +249,7 @@ impl Binder<'_> {
         old: Option<&Binding>,
         reported: Option<&str>,
     ) -> Value {
-        let address = format!("{}/{}", self.path.address, parameter.name);
+        let address = self.path.address.child(parameter.name);
         let name = passed.as_text();
         // A nested stack can read its parameters as late as the start of its own update.
         let time = if self.path.depth > 0 { ReadTime::OnExecution } else { ReadTime::Beforehand };
@@ -337,7 +338,7 @@ impl Binder<'_> {
     fn without_value(&self, name: &str) -> Value {
         if !self.inputs.ctx.state.is_offline() {
             self.inputs.diagnostics.add(Diagnostic::ParameterWithoutValue {
-                address: format!("{}/{name}", self.path.address),
+                address: self.path.address.child(name),
                 name: name.to_owned(),
             });
         }

@@ -8,6 +8,7 @@ use crate::review::checks::scope::StackContext;
 use crate::review::checks::values::ValueKey;
 use crate::review::{Code, Finding, FindingKind, Remedy};
 use crate::value::Value;
+use crate::value::address::Address;
 use crate::value::compare::{Comparison, compare};
 
 /// What a custom resource's handler does. `item` is what a store holds, such as `object`.
@@ -16,11 +17,11 @@ pub enum HandlerEffect {
     /// Whatever its type does on delete, which `resources` may know.
     OnDelete { loses_data: bool },
     /// Empties the bucket or repository at this address, which itself stays.
-    Empties { item: &'static str, address: String },
+    Empties { item: &'static str, address: Address },
     /// Empties a store that is not in this stack, unless that has lost its tag.
     MayEmpty { item: &'static str, name: String },
     /// Leaves the store at this address alone, since that loses its tag first.
-    Spares { address: String, tag: &'static str },
+    Spares { address: Address, tag: &'static str },
     /// A bucket deployment gets another destination, and deletes what it copied to the old one.
     DeletesOldDestination,
 }

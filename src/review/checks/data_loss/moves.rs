@@ -110,11 +110,10 @@ impl Likeness {
         if needs_proof && !self.is_proof() {
             return None;
         }
-        let construct_id =
-            || ValueKey::Text(change.address.rsplit('/').next().unwrap_or("").to_owned());
+        let construct_id = || ValueKey::Text(change.address.name().to_owned());
         let (stack, key) = match self {
             Self::PhysicalName => (None, names::key(&change.resource_type, properties)?),
-            Self::Address => (None, ValueKey::Text(change.address.clone())),
+            Self::Address => (None, ValueKey::Text(change.address.to_string())),
             Self::ConstructId => (Some(scope.step), construct_id()),
             Self::Properties => (Some(scope.step), ValueKey::of(properties)),
             Self::ConstructIdInAnyStack => (None, construct_id()),

@@ -9,6 +9,7 @@ use crate::model::plan::{Action, Change, StackAction};
 use crate::resources;
 use crate::review::checks::scope::{StackChange, StackContext};
 use crate::review::{Code, Finding, FindingKind, Remedy};
+use crate::value::address::Address;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Removal {
@@ -34,7 +35,7 @@ pub enum Removal {
     Renewed,
     /// A new resource takes its place: at the address `to`, or at the same one with `logical_id`.
     Moved {
-        to: String,
+        to: Address,
         logical_id: String,
         is_proved: bool,
         old: Disposal,
@@ -106,7 +107,7 @@ pub fn check<'a>(scope: StackContext<'a>, moves: &Moves<'a>) -> Vec<Finding> {
 
 /// A new revision has a new logical id, but stands under the same construct as the old one.
 fn type_and_parent(change: &Change) -> (&str, &str) {
-    (&change.resource_type, change.address.rsplit_once('/').map_or("", |(parent, _)| parent))
+    (&change.resource_type, change.address.parent())
 }
 
 fn moved(scope: StackContext, old: &Change, successor: Successor) -> Finding {

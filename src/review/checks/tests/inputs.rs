@@ -70,17 +70,17 @@ fn every_diagnostic_is_a_finding_with_its_facts() {
     }];
     for (diagnostic, code, phrase) in [
         (
-            Diagnostic::ParameterWithoutValue { address: address(), name: text("Size") },
+            Diagnostic::ParameterWithoutValue { address: address().into(), name: text("Size") },
             Code::WillFail,
             "--parameters Orders:Size=VALUE",
         ),
         (
-            Diagnostic::SsmMissing { address: address(), name: name() },
+            Diagnostic::SsmMissing { address: address().into(), name: name() },
             Code::WillFail,
             "SSM /a does not exist",
         ),
         (
-            Diagnostic::SsmSecure { address: address(), name: name() },
+            Diagnostic::SsmSecure { address: address().into(), name: name() },
             Code::WillFail,
             "SecureString",
         ),
@@ -120,13 +120,18 @@ fn every_diagnostic_is_a_finding_with_its_facts() {
             "Validation failed; name taken",
         ),
         (
-            Diagnostic::Pending { address: address(), name: name(), version: 3, secure: true },
+            Diagnostic::Pending {
+                address: address().into(),
+                name: name(),
+                version: 3,
+                secure: true,
+            },
             Code::Pending,
             "{{resolve:ssm-secure:/a:3}}",
         ),
         (
             Diagnostic::Unverified {
-                address: address(),
+                address: address().into(),
                 what: text("its effect"),
                 why: text("denied"),
                 may_hide_loss: false,
@@ -140,6 +145,6 @@ fn every_diagnostic_is_a_finding_with_its_facts() {
         let found = Found::of(&plan).say(phrase).0;
         assert_eq!(found.iter().map(|it| it.code()).collect::<Vec<_>>(), [code]);
         let is_typed = found[0].resource_type.as_deref() == Some("AWS::SNS::Topic");
-        assert_eq!(is_typed, found[0].address == address());
+        assert_eq!(is_typed, *found[0].address == address());
     }
 }

@@ -10,6 +10,7 @@ use crate::review::checks::scope::{StackChange, StackContext};
 use crate::review::checks::values::ValueKey;
 use crate::review::{Code, Finding, FindingKind, Remedy};
 use crate::value::Value;
+use crate::value::address::Address;
 
 /// Who has the name. `holder` and `successor` are addresses.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,15 +18,15 @@ pub enum NameClash {
     /// The resource that it replaces.
     Replaced,
     Retained {
-        holder: String,
+        holder: Address,
     },
     DeletedLater {
-        holder: String,
+        holder: Address,
     },
     /// Route 53 lets `successor` take over the record, which the old resource's deletion then
     /// removes. This finding is about the old resource.
     DnsRecord {
-        successor: String,
+        successor: Address,
     },
 }
 

@@ -9,7 +9,7 @@ use crate::review::{ApprovedBy, Code, Decision, Finding, FindingKind, Verdict};
 const KEY: &str = "ssm:account=1:parameterName=/app/tag:region=us-east-1";
 
 fn finding(code: Code, address: &str) -> Finding {
-    Finding { address: address.to_owned(), ..Finding::example(code) }
+    Finding { address: address.into(), ..Finding::example(code) }
 }
 
 fn queue(code: Code) -> Finding {
@@ -262,7 +262,7 @@ fn a_rule_takes_every_name_of_a_stack_and_of_its_stages() {
 #[test]
 fn what_may_lose_data_is_answered_as_data_loss_is() {
     let blanket = Approvals { yes: true, ..at_level(RequireApproval::Never) };
-    let gap = Diagnostic::UnverifiedReplacement { address: String::new(), why: "denied" };
+    let gap = Diagnostic::UnverifiedReplacement { address: Default::default(), why: "denied" };
     let effect = HandlerEffect::DeletesOldDestination;
     for (code, kind) in [
         (Code::Unverified, FindingKind::Diagnostic(gap)),
