@@ -35,8 +35,8 @@ impl Aws {
         name_or_arn: &str,
         processed: bool,
     ) -> Result<Option<ChangeSet>> {
-        let session = self.deployer(target).await?;
-        let address = Address { client: &session, stack: Some(stack_name), name: name_or_arn };
+        let client = self.deployer(target).await?;
+        let address = Address { client: &client, stack: Some(stack_name), name: name_or_arn };
         let Some(first) = address.settled(self, PATIENCE).await? else { return Ok(None) };
         Ok(Some(Reader { aws: self, processed }.read(address, first, 0).await?))
     }
@@ -55,7 +55,7 @@ impl Reader<'_> {
         depth: usize,
     ) -> BoxFuture<'a, AwsResult<ChangeSet>> {
         Box::pin(async move {
-            let session = address.client;
+            let client = address.client;
             // From the plain form: in the other, a warning can take the place of the reason.
             let mut outcome = outcome(&first);
             let is_ready = outcome == Outcome::Ready;
@@ -66,13 +66,13 @@ impl Reader<'_> {
                 if !(self.processed && is_ready) {
                     return Ok(None);
                 }
-                stacks::template(session, &stack_arn, Some(&arn), Stage::Processed).await.map(Some)
+                stacks::template(client, &stack_arn, Some(&arn), Stage::Processed).await.map(Some)
             };
             let changes = async {
                 let entries = entries(address, first, is_ready).await?;
                 let with_children = entries.into_iter().map(|(change, child)| async move {
                     let Some(child) = child else { return Ok(change) };
-                    let address = Address { client: session, stack: None, name: &child };
+                    let address = Address { client, stack: None, name: &child };
                     let child = self.read_child(address, is_ready, depth + 1).await?;
                     AwsResult::Ok(ResourceChange { child: Some(Box::new(child)), ..change })
                 });
@@ -80,7 +80,7 @@ impl Reader<'_> {
             };
             let (template, changes) = tokio::try_join!(template, changes)?;
             if let Outcome::Failed { details, .. } = &mut outcome {
-                *details = failure_details(session, &stack_arn, &arn).await;
+                *details = failure_details(client, &stack_arn, &arn).await;
                 details.extend(changes.iter().flat_map(nested_failures));
             }
             let processed_template = template.map(Arc::new);
@@ -138,12 +138,12 @@ async fn entries(
     first: Page,
     is_ready: bool,
 ) -> AwsResult<Vec<(ResourceChange, Option<String>)>> {
-    let (session, subject) = (address.client, address.subject());
+    let (client, subject) = (address.client, address.subject());
     let mut plain = vec![first];
     if let Some(token) = plain[0].next_token.clone().filter(|token| !token.is_empty()) {
         let request = address.describe();
         plain.extend(
-            pages!(session, "cloudformation:DescribeChangeSet", subject, request, Some(token))
+            pages!(client, "cloudformation:DescribeChangeSet", subject, request, Some(token))
                 .await?,
         );
     }
@@ -152,7 +152,7 @@ async fn entries(
         return Ok(Vec::new());
     }
     let request = address.describe().include_property_values(true);
-    let valued = pages!(session, "cloudformation:DescribeChangeSet", subject, request).await?;
+    let valued = pages!(client, "cloudformation:DescribeChangeSet", subject, request).await?;
     Ok(merge(plain, resource_changes(valued)))
 }
 
@@ -224,22 +224,22 @@ fn nested_failures(change: &ResourceChange) -> Vec<String> {
 }
 
 /// Older bootstrap roles may ask for neither, and the reason stands without them.
-async fn failure_details(session: &Client, stack_arn: &str, arn: &str) -> Vec<String> {
+async fn failure_details(client: &Client, stack_arn: &str, arn: &str) -> Vec<String> {
     let (validation, hooks) =
-        tokio::join!(validation_failures(session, stack_arn, arn), hook_failures(session, arn));
+        tokio::join!(validation_failures(client, stack_arn, arn), hook_failures(client, arn));
     validation.into_iter().chain(hooks).flatten().collect()
 }
 
 async fn validation_failures(
-    session: &Client,
+    client: &Client,
     stack_arn: &str,
     arn: &str,
 ) -> AwsResult<Vec<String>> {
-    let request = (session.cloudformation().describe_events())
+    let request = (client.cloudformation().describe_events())
         .stack_name(stack_arn)
         .change_set_name(arn)
         .filters(EventFilter::builder().failed_events(true).build());
-    let pages = pages!(session, "cloudformation:DescribeEvents", arn, request).await?;
+    let pages = pages!(client, "cloudformation:DescribeEvents", arn, request).await?;
     let lines = (pages.iter().flat_map(|page| page.operation_events()))
         .filter(|event| event.validation_failure_mode != Some(HookFailureMode::Warn))
         .filter_map(|event| {
@@ -250,11 +250,11 @@ async fn validation_failures(
     Ok(lines.collect())
 }
 
-async fn hook_failures(session: &Client, arn: &str) -> AwsResult<Vec<String>> {
-    let request = (session.cloudformation().list_hook_results())
+async fn hook_failures(client: &Client, arn: &str) -> AwsResult<Vec<String>> {
+    let request = (client.cloudformation().list_hook_results())
         .target_type(ListHookResultsTargetType::ChangeSet)
         .target_id(arn);
-    let pages = pages!(session, "cloudformation:ListHookResults", arn, request).await?;
+    let pages = pages!(client, "cloudformation:ListHookResults", arn, request).await?;
     let lines = (pages.iter().flat_map(|page| page.hook_results()))
         .filter(|hook| hook.failure_mode == Some(HookFailureMode::Fail))
         .filter(|hook| {
