@@ -4,6 +4,7 @@ mod environments;
 mod foreseen;
 mod fresh_inputs;
 mod import_orphan_refactor;
+mod lookup_providers;
 mod lookups;
 mod methods;
 mod parameters;
