@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::cross_stack::upstream::UpstreamChanges;
+use super::inputs::stated::StatedValues;
 use crate::model::desired::{DesiredStack, Refresh};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::state::{DeployedStack, Env, StateReader};
@@ -33,6 +34,8 @@ pub struct Context<'a> {
     pub refreshes: &'a [Refresh],
     /// Offline, what stands in for the deployed stack.
     pub baseline: Option<&'a DesiredStack>,
+    /// Offline, what stands in for SSM.
+    pub stated: &'a StatedValues,
 }
 
 /// A top-level or nested stack.

@@ -158,8 +158,8 @@ impl<'a> Pass<'a> {
             let (bindings, values) = Binder { inputs: &inputs, path: &path, reported }
                 .choose(deployed.map(|old| (&old.bindings, &*old.template)));
             let template = processed.as_ref().unwrap_or(&desired.template);
-            (outputs, resolved) =
-                new_side.resolve(NewStack { path: &path, template, deployed, view }, bindings)?;
+            let stack = NewStack { path: &path, template, deployed, view, handler: None };
+            (outputs, resolved) = new_side.resolve(stack, bindings)?;
             parameter_values = values;
         }
 

@@ -68,6 +68,7 @@ fn predict_knowing(
             secrets: &marker,
             refreshes: &request.refreshes,
             baseline: None,
+            stated: &BTreeMap::new(),
         };
         let earlier_step = left_behind.remove(&step.stack.key());
         let turn = Turn {

@@ -52,6 +52,7 @@ pub struct TypeInfo {
     pub delete_handler: Option<&'static str>,
     pub delete_loses_data: bool,
     pub empties: Option<&'static Emptier>,
+    pub writes_no_ssm: bool,
 
     free_form: Vec<(&'static str, bool)>,
 }
@@ -181,6 +182,7 @@ impl TypeInfo {
             Fact::DeleteHandler(effect) => self.delete_handler = Some(effect),
             Fact::DeleteLosesData => self.delete_loses_data = true,
             Fact::Empties(emptier) => self.empties = Some(emptier),
+            Fact::WritesNoSsm => self.writes_no_ssm = true,
             Fact::FreeForm(keys) => (self.free_form)
                 .extend(each(keys).map(|key| (key.trim_start_matches('!'), !key.starts_with('!')))),
         }

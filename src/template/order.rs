@@ -58,7 +58,8 @@ impl<'a> Evaluator<'a> {
         ordered
     }
 
-    fn prerequisites(
+    /// The names that a resource waits for: by `DependsOn`, or by referring to them.
+    pub fn prerequisites(
         &self,
         logical_id: &str,
         declaration: &'a Json,

@@ -107,10 +107,8 @@ impl UpstreamChanges {
     /// For a resource that is created or updated.
     pub fn record_write(&mut self, stack: &DesiredStack, new: &Arc<Resource>, chains: &[Chain]) {
         let write = |value| Write::new(stack, new, value, chains);
-        if let Some(name) = ssm_name(new) {
-            self.ssm.insert(ssm_key(&stack.env, name), write(new.properties.get("Value").clone()));
-        } else if resources::is_custom(&new.resource_type) {
-            self.ssm.extend(put_parameter_call(&stack.env, new).map(|(key, it)| (key, write(it))));
+        self.ssm.extend(written_by(&stack.env, new, "after").map(|(key, it)| (key, write(it))));
+        if resources::is_custom(&new.resource_type) {
             self.handlers.push((stack.id.clone(), new.clone()));
         }
     }
@@ -165,8 +163,12 @@ fn ssm_key(env: &Env, name: &str) -> (Env, String) {
     (env, name.trim_start_matches('/').to_owned())
 }
 
-/// The parameter and the value of an `AwsCustomResource` that calls `PutParameter`.
-fn put_parameter_call(env: &Env, resource: &Resource) -> Option<((Env, String), Value)> {
+/// The parameter that a resource sets, and its value: for an SSM parameter, or an
+/// `AwsCustomResource` that calls `PutParameter`. `moment` tells apart values that are not known.
+pub fn written_by(env: &Env, resource: &Resource, moment: &str) -> Option<((Env, String), Value)> {
+    if let Some(name) = ssm_name(resource) {
+        return Some((ssm_key(env, name), resource.properties.get("Value").clone()));
+    }
     let payload = ["Update", "Create"].map(|event| resource.properties.get(event));
     let payload = payload.into_iter().find(|it| it.is_set())?;
     let call = embedded_json(payload)
@@ -177,9 +179,11 @@ fn put_parameter_call(env: &Env, resource: &Resource) -> Option<((Env, String), 
     let region = call["region"].as_str().unwrap_or(&env.region).to_owned();
     let value = match call["parameters"]["Value"].as_str().filter(|text| !text.contains("${")) {
         Some(text) => Value { sensitive: payload.sensitive, ..Value::text(text) },
-        None => {
-            Value::unknown(format!("SSM {name} after"), format!("SSM {name}"), UnknownKind::Opaque)
-        }
+        None => Value::unknown(
+            format!("SSM {name} {moment}"),
+            format!("SSM {name}"),
+            UnknownKind::Opaque,
+        ),
     };
     Some((ssm_key(&Env { region, ..env.clone() }, name), value))
 }

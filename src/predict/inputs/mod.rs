@@ -4,6 +4,7 @@
 pub(super) mod dynamic_references;
 pub(super) mod external;
 pub mod parameters;
+pub(super) mod stated;
 
 use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -15,6 +16,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::inputs::Inputs;
 use crate::model::plan::ParameterPlan;
 use crate::model::state::SsmParameter;
+use crate::value::address::Address;
 use crate::value::cause::{Cause, Chain, through};
 use crate::value::{UnknownKind, Value};
 
@@ -149,6 +151,21 @@ impl<'a> InputReader<'a> {
             value,
             chains: Vec::new(),
         })
+    }
+
+    /// What is known of the parameter `name`, which holds `value`, once `handler` has run.
+    fn after_handler(&self, name: &str, value: &Value, handler: &Address) -> Value {
+        // AWS's public parameters cannot be written, and the bootstrap version is cdk's.
+        let is_reserved = |prefix: &&str| name.trim_start_matches('/').starts_with(*prefix);
+        if !value.causes.is_empty() || ["aws/", "cdk-bootstrap/"].iter().any(is_reserved) {
+            return value.clone();
+        }
+        let label = self.ctx.masked(&format!("SSM {name}"));
+        let after = Value::unknown(format!("SSM {name} after"), label, UnknownKind::Opaque);
+        let after = Value { sensitive: value.sensitive, ..after };
+        let (stack_id, address) = (self.ctx.desired.id.clone(), handler.clone());
+        let write = Write { stack_id, address, value: after.clone(), chains: Vec::new() };
+        self.moved(name, Value::absent(), after, &Stored::Written(write))
     }
 
     /// Hides all of a value that its SSM name calls a secret, and of any other what is not harmless.

@@ -113,7 +113,7 @@ impl<'a> DeployedResolver<'a> {
             if !exists {
                 continue;
             }
-            let mut resource = scope.resource(&evaluator, logical_id, declaration);
+            let mut resource = scope.resource(&evaluator, logical_id, declaration, None);
             resource.reference = scope.reference_to(&resource, &[], physical_id);
             let child = self.nested(&path, &mut resource, declaration, physical_id)?;
             let outputs = child.as_ref().map(|child| {

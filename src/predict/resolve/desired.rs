@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use super::deployed::{DeployedResource, ResolvedStack};
+use super::handlers::unseen_writer;
 use super::nested::{Limits, from_assembly, hide_no_echo};
 use super::outputs::{self, OutputUpdates};
 use super::removed::{Removal, remove};
@@ -29,6 +30,7 @@ use crate::resources::NESTED_STACK;
 use crate::template::Template;
 use crate::template::evaluate::Evaluator;
 use crate::value::Value;
+use crate::value::address::Address;
 use crate::value::cause::{Cause, ResourceEvent, through};
 use crate::value::compare::{Comparison, compare};
 
@@ -52,6 +54,8 @@ pub struct NewStack<'a> {
     pub template: &'a Arc<Template>,
     pub deployed: Option<&'a ResolvedStack>,
     pub view: Option<&'a ChangeSetView<'a>>,
+    /// A custom resource that runs before this nested stack, and may write any SSM parameter.
+    pub handler: Option<&'a Address>,
 }
 
 /// A stack's outputs, and its new side if [that is kept](DesiredResolver::keeps_result).
@@ -64,6 +68,8 @@ struct Declared<'a> {
     condition: &'a Value,
     presence: Presence,
     old: Option<&'a DeployedResource>,
+    /// A custom resource that runs before it, and may write any SSM parameter.
+    handler: Option<&'a Address>,
 }
 
 /// Whether a resource is part of the stack after the deploy.
@@ -77,7 +83,7 @@ enum Presence {
 impl DesiredResolver<'_> {
     /// Records the stack's changes.
     pub fn resolve(&mut self, stack: NewStack, bindings: Bindings) -> Result<Resolved> {
-        let NewStack { path, template, deployed, view } = stack;
+        let NewStack { path, template, deployed, view, .. } = stack;
         if deployed.is_none_or(|deployed| deployed.template.digest() != template.digest()) {
             let reason = path.nested_in().map_or(NotProven::Template, NotProven::NestedTemplate);
             self.inputs.diagnostics.not_proven(reason);
@@ -99,10 +105,16 @@ impl DesiredResolver<'_> {
             ..Removal::CERTAIN
         };
         let (mut handled, mut resources) = (HashSet::new(), IndexMap::new());
+        // For each resource, such a handler that has run by the time that the resource is done.
+        let mut handlers: HashMap<&str, Address> = HashMap::new();
         for (logical_id, text) in evaluator.ordered_resources(&scope) {
             let old = deployed.and_then(|deployed| deployed.resources.get(logical_id));
             let condition = evaluator.presence(text, &scope);
             let listed = view.and_then(|view| view.action(logical_id));
+            let awaited = evaluator.prerequisites(logical_id, text, &scope);
+            let earlier = awaited.iter().find_map(|name| handlers.get(name).cloned());
+            let (handler, position) =
+                (earlier.as_ref().or(stack.handler), self.recorder.diff.changes.len());
             match (old, presence(&condition, old, listed)) {
                 (None, Presence::Absent) => continue,
                 (Some(old), presence @ (Presence::Absent | Presence::Doubtful)) => {
@@ -115,8 +127,14 @@ impl DesiredResolver<'_> {
                 }
                 (old, presence) => {
                     let old = old.filter(|_| listed != Some(ChangeAction::Add));
-                    let declared =
-                        Declared { logical_id, text, condition: &condition, presence, old };
+                    let declared = Declared {
+                        logical_id,
+                        text,
+                        condition: &condition,
+                        presence,
+                        old,
+                        handler,
+                    };
                     let (entry, child) = self.resource(stack, &scope, &evaluator, &declared)?;
                     if self.keeps_result {
                         resources.insert(
@@ -127,6 +145,8 @@ impl DesiredResolver<'_> {
                     scope.entries.insert(logical_id.clone(), entry);
                 }
             }
+            let last = unseen_writer(&self.recorder.diff.changes[position..]).or(earlier);
+            handlers.extend(last.map(|address| (logical_id.as_str(), address)));
             // Otherwise the change set knows of a deployed resource that the evaluator does not.
             if old.is_some() || !matches!(listed, Some(ChangeAction::Modify | ChangeAction::Remove))
             {
@@ -172,15 +192,32 @@ impl DesiredResolver<'_> {
         evaluator: &Evaluator,
         declared: &Declared,
     ) -> Result<(ResolvedResource, Option<ResolvedStack>)> {
-        let Declared { logical_id, text, old, .. } = *declared;
+        let Declared { logical_id, text, old, handler, .. } = *declared;
         let physical_id = old.and_then(|old| old.resource.reference.as_text());
         let mut changes = old.map(|old| old.changes.clone()).unwrap_or_default();
-        let mut new = scope.resource(evaluator, logical_id, text);
-        new.reference = scope.reference_to(&new, &changes, physical_id);
+        let evaluate = |handler| {
+            let mut new = scope.resource(evaluator, logical_id, text, handler);
+            new.reference = scope.reference_to(&new, &changes, physical_id);
+            new
+        };
+        let mut new = evaluate(None);
         // A nested stack's own entry goes before those of its contents.
         let position = self.recorder.diff.changes.len();
         let is_nested = new.resource_type == NESTED_STACK;
-        let contents = if is_nested { self.nested(stack, &mut new, declared)? } else { None };
+        let contents = if is_nested {
+            // A nested stack reads its parameters again only if it is updated.
+            let differs = |old: &DeployedResource| {
+                self.stack_tags_change
+                    || compare(&old.resource.properties, &new.properties).may_differ()
+            };
+            let writer = handler.filter(|_| old.is_some_and(differs));
+            if writer.is_some() {
+                new = evaluate(writer);
+            }
+            self.nested(stack, &mut new, declared, writer)?
+        } else {
+            None
+        };
         let (outputs, child) = contents.unzip();
         let outputs: Option<BTreeMap<_, _>> = outputs.map(|updates| {
             let remaining = updates.into_iter().filter(|(_, output)| !output.after.is_absent());
@@ -197,7 +234,17 @@ impl DesiredResolver<'_> {
                     view: stack.view,
                     stack_tags_change: self.stack_tags_change,
                 };
-                let own = pair.diff(&mut self.recorder);
+                let mut own = pair.diff(&mut self.recorder);
+                // An update reads the references after the handler has run. Only a replacement is
+                // worth showing for that, since most handlers write nothing.
+                let is_in_place = own.as_ref().is_some_and(|it| it.change.action == Action::Update);
+                if is_in_place && !is_nested && handler.is_some() {
+                    let doubted = evaluate(handler);
+                    let worst = Pair { new: &doubted, ..pair }.diff(&mut self.recorder);
+                    if worst.as_ref().is_some_and(|it| it.change.action == Action::Replace) {
+                        (new, own) = (doubted, worst);
+                    }
+                }
                 own.or_else(|| updated_by_contents(&self.recorder.diff.changes[position..]))
             }
             None => Some(self.creation(stack, &new, declared)),
@@ -246,12 +293,14 @@ impl DesiredResolver<'_> {
         ResourceDiff { change, chains, ..ResourceDiff::default() }
     }
 
-    /// Records the changes inside a nested stack. `None` if its template is not known.
+    /// Records the changes inside a nested stack. `None` if its template is not known. `writer` is
+    /// a handler that runs before the stack reads its parameters.
     fn nested(
         &mut self,
         parent: NewStack,
         resource: &mut Resource,
         declared: &Declared,
+        writer: Option<&Address>,
     ) -> Result<Option<Resolved>> {
         let (inputs, old, address) = (self.inputs, declared.old, resource.address.clone());
         let view = parent.view.and_then(|view| view.child(declared.logical_id));
@@ -294,15 +343,19 @@ impl DesiredResolver<'_> {
         let path = parent.path.child(declared.logical_id, &address, stack);
         self.limits.enter(inputs.ctx, &path)?;
         hide_no_echo(inputs.ctx, resource, &template);
-        let bindings =
+        let mut bindings =
             Binder { inputs, path: &path, reported: view.and_then(ChangeSetView::parameters) }
                 .passed(
                     &template,
                     resource.properties.get("Parameters"),
                     deployed.map(|it| &it.bindings),
                 );
-        self.resolve(NewStack { path: &path, template: &template, deployed, view }, bindings)
-            .map(Some)
+        if let Some(writer) = writer {
+            bindings.values_mut().for_each(|binding| binding.read_after(inputs, writer));
+        }
+        let handler = declared.handler;
+        let stack = NewStack { path: &path, template: &template, deployed, view, handler };
+        self.resolve(stack, bindings).map(Some)
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod deployed;
 pub mod desired;
+mod handlers;
 pub mod nested;
 mod outputs;
 pub mod removed;

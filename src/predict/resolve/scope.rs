@@ -13,6 +13,7 @@ use crate::resources::{self, Attribute};
 use crate::secrets::is_listed_key;
 use crate::template::evaluate::{Evaluator, Scope};
 use crate::template::resource_type;
+use crate::value::address::Address;
 use crate::value::cause::{Chain, ResourceEvent};
 use crate::value::{Kind, UnknownKind, Value};
 
@@ -83,12 +84,14 @@ impl<'a> Source<'a> {
 }
 
 impl StackScope<'_> {
-    /// Evaluates a declaration. Its `reference` is left to [`Self::reference_to`].
+    /// Evaluates a declaration. Its `reference` is left to [`Self::reference_to`]. Behind a
+    /// `handler`, the SSM values that it reads are not known.
     pub fn resource(
         &self,
         evaluator: &Evaluator,
         logical_id: &str,
         declaration: &Json,
+        handler: Option<&Address>,
     ) -> Resource {
         let address = self.inputs.ctx.address_of(self.path, logical_id, declaration);
         let value = |expression: &Json| evaluator.value(expression, self);
@@ -98,6 +101,7 @@ impl StackScope<'_> {
             path: self.path,
             side: self.side,
             address: &address,
+            handler,
         }
         .resolve(unsigned(value(&declaration["Properties"])));
         let metadata = declaration["Metadata"]

@@ -3,6 +3,7 @@
 mod cases;
 mod change_sets;
 mod cross_stack;
+mod handlers;
 mod intrinsics;
 mod laws;
 mod limits;
@@ -92,6 +93,13 @@ fn world(before: Json, after: Json) -> World {
 
 fn edit(before: Json, after: Json) -> StackPlan {
     world(stack(before), stack(after)).last()
+}
+
+/// As `diff --template` compares them.
+fn offline(before: Json, after: Json) -> StackPlan {
+    let [before, after] =
+        [before, after].map(|it| World::default().want("Orders", stack(it)).clone());
+    super::offline::compare(&before, &after, &crate::secrets::Secrets::default()).unwrap()
 }
 
 /// The same template, while SSM `/in` moves.

@@ -87,3 +87,32 @@ fn a_writer_goes_before_its_reader_or_else_waits_for_it() {
     steps[2].stack.dependencies.push("Other".into());
     assert_eq!(order::writers_first(&steps, &predictions), None);
 }
+
+#[test]
+fn offline_a_parameter_has_the_values_that_the_templates_write() {
+    let put = |name: &str, value: &str| {
+        let call = json!({"action": "putParameter", "parameters": {"Name": name, "Value": value}});
+        resource("Custom::AWS", json!({"Update": call.to_string()}))
+    };
+    for write in [writer, put] {
+        let app = |value| json!({"A": queue(read("/name")), "B": queue(read("/other")), "Z": write("/name", value)});
+        let plan = offline(app("a"), app("b"));
+        assert_eq!(changes(&plan), ["replace A", "update Z"]);
+        assert_eq!(causes(change(&plan, "A")), ["SSM /name < code"]);
+        assert_eq!(changes(&offline(app("a"), app("a"))), NOTHING);
+
+        let unwritten = json!({"A": queue(read("/name")), "B": queue(read("/other"))});
+        assert_eq!(changes(&offline(unwritten.clone(), app("a"))), ["create Z", "replace? A"]);
+        assert_eq!(changes(&offline(app("a"), unwritten)), ["delete Z"]);
+    }
+    let app = |value| json!({"A": queue(read("/name")), "Z": put("/name", value)});
+    assert_eq!(changes(&offline(app("${A}"), app("${B}"))), ["replace? A", "update Z"]);
+}
+
+#[test]
+fn offline_a_chain_of_writes_is_followed_and_a_respelled_name_is_no_change() {
+    let app = |name: String, value| json!({"A": queue(name), "B": writer("/second", &read("/first")), "C": writer("/first", value)});
+    let plan = offline(app(read("/second"), "a"), app(read("/second"), "b"));
+    assert_eq!(changes(&plan), ["replace A", "update B", "update C"]);
+    assert_eq!(changes(&offline(app("a".into(), "a"), app(read("/second"), "a"))), NOTHING);
+}

@@ -21,6 +21,7 @@ pub const ENTRIES: &[Entry] = &[
         HarmlessDeleteIf(|it| it.get("ServiceToken").is_set() && it.get("Delete").is_absent()),
     ]),
     ("Custom::AWSCDK*", &[
+        WritesNoSsm,
         // These handlers return a new id only to replace what they manage.
         Ref(Identity),
     ]),
@@ -45,23 +46,26 @@ pub const ENTRIES: &[Entry] = &[
     ("Custom::AWSCDKCfnJson", &[HarmlessDelete, GetAtt("Value", Follows(&["Value"]))]),
     ("Custom::AWSCDKCfnJsonStringify", &[HarmlessDelete, GetAtt("Value", Follows(&["Value"]))]),
     ("Custom::CDKBucketDeployment", &[
+        WritesNoSsm,
         HarmlessDeleteIf(retains_its_objects),
         DeleteHandler("delete the objects under its destination prefix"),
         DeleteLosesData,
         GetAtt("DestinationBucketArn", Mirrors("DestinationBucketArn")),
         GetAtt("SourceObjectKeys", Follows(&["SourceObjectKeys", "OutputObjectKeys"])),
     ]),
-    ("Custom::CloudwatchLogResourcePolicy", &[HarmlessDelete]),
-    ("Custom::CrossRegionStringParameterReader", &[HarmlessDelete]),
-    ("Custom::DeleteExistingRecordSet", &[HarmlessDelete]),
-    ("Custom::DescribeCognitoUserPoolClient", &[HarmlessDelete]),
+    ("Custom::CloudwatchLogResourcePolicy", &[WritesNoSsm, HarmlessDelete]),
+    ("Custom::CrossRegionStringParameterReader", &[WritesNoSsm, HarmlessDelete]),
+    ("Custom::DeleteExistingRecordSet", &[WritesNoSsm, HarmlessDelete]),
+    ("Custom::DescribeCognitoUserPoolClient", &[WritesNoSsm, HarmlessDelete]),
     ("Custom::DynamoDBReplica", &[
+        WritesNoSsm,
         HoldsData,
         SparesDataIf(|properties| properties.get("SkipReplicaDeletion").is_true()),
         Rule("TableName Region", |_| Replaces.because("its handler makes a new replica")),
     ]),
     ("Custom::DynamoDBReplica*", &[Contents("table replica", "items")]),
     ("Custom::ECRAutoDeleteImages", &[
+        WritesNoSsm,
         Empties(&Emptier {
             store_type: "AWS::ECR::Repository",
             store_property: "RepositoryName",
@@ -70,12 +74,14 @@ pub const ENTRIES: &[Entry] = &[
         }),
     ]),
     ("Custom::LogRetention", &[
+        WritesNoSsm,
         HoldsDataIf(destroys_its_log_group),
         HarmlessDeleteIf(|properties| !destroys_its_log_group(properties)),
         GetAtt("LogGroupName", Mirrors("LogGroupName")),
     ]),
     ("Custom::LogRetention*", &[Contents("log group", "logs")]),
     ("Custom::S3AutoDeleteObjects", &[
+        WritesNoSsm,
         Empties(&Emptier {
             store_type: "AWS::S3::Bucket",
             store_property: "BucketName",
@@ -83,11 +89,12 @@ pub const ENTRIES: &[Entry] = &[
             tag: "aws-cdk:auto-delete-objects",
         }),
     ]),
-    ("Custom::S3BucketNotifications", &[HarmlessDelete]),
-    ("Custom::SyntheticsAutoDeleteUnderlyingResources", &[HarmlessDelete]),
+    ("Custom::S3BucketNotifications", &[WritesNoSsm, HarmlessDelete]),
+    ("Custom::SyntheticsAutoDeleteUnderlyingResources", &[WritesNoSsm, HarmlessDelete]),
     ("Custom::Trigger", &[HarmlessDelete]),
-    ("Custom::UserPoolCloudFrontDomainName", &[HarmlessDelete]),
+    ("Custom::UserPoolCloudFrontDomainName", &[WritesNoSsm, HarmlessDelete]),
     ("Custom::VpcRestrictDefaultSG", &[
+        WritesNoSsm,
         DeleteHandler("give the default security group its open rules back"),
     ]),
 ];

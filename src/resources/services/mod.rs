@@ -111,6 +111,8 @@ pub enum Fact {
     DeleteLosesData,
     /// Its delete handler empties a store.
     Empties(&'static Emptier),
+    /// Its handler is cdk's own, runs none of the app's code, and sets no SSM parameter.
+    WritesNoSsm,
 
     /// Keys, at any depth, under which any text may be a secret. `*` is every property, and `!Key`
     /// is an exception.

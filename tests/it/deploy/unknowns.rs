@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::When;
 use crate::support::projects::{assert_untouched, deployed, edit, undeployed};
-use crate::support::templates::{delayed, queue, topic};
+use crate::support::templates::{delayed, merged, queue, role, topic};
 
 #[test]
 fn a_removed_nested_stack_that_cannot_be_listed_is_a_stop() {
@@ -72,4 +72,60 @@ fn a_reader_that_is_declared_before_the_writer_is_judged_by_the_new_value() {
             assert_eq!(p.account.queues(), ["orders-2"]);
         }
     }
+}
+
+/// Writes its `Value` to the SSM parameter `/name`, which no property gives away.
+const SETTER: &str = "
+import json, urllib.request as http
+def handle(event, context):
+    given, send = event['ResourceProperties'], http.build_opener(http.ProxyHandler({})).open
+    put = dict(Name='/name', Value=given['Value'], Type='String', Overwrite=True)
+    send(http.Request(given['Endpoint'], json.dumps(put).encode(), {
+        'X-Amz-Target': 'AmazonSSM.PutParameter',
+        'Content-Type': 'application/x-amz-json-1.1',
+        'Authorization': f'AWS4-HMAC-SHA256 Credential={given[\"Scope\"]}/ssm/aws4_request, Signature=0',
+    }))
+    reply = {key: event[key] for key in ['StackId', 'RequestId', 'LogicalResourceId']}
+    reply.update(Status='SUCCESS', PhysicalResourceId='setter')
+    send(http.Request(event['ResponseURL'], json.dumps(reply).encode(), method='PUT'))
+";
+
+#[test]
+fn a_reader_that_is_updated_after_a_handler_survives_until_it_is_named() {
+    let p = undeployed(json!({"App": topic("a")}));
+    let app = |mut stack: Value, value: &str| {
+        let resources = &mut stack["Resources"];
+        resources["Queue"]["DependsOn"] = "Setter".into();
+        resources["Role"] = role();
+        resources["Handler"] = json!({"Type": "AWS::Lambda::Function", "Properties": {
+            "Code": {"ZipFile": SETTER},
+            "Handler": "index.handle",
+            "Runtime": "python3.11",
+            "Role": {"Fn::GetAtt": ["Role", "Arn"]},
+        }});
+        resources["Setter"] = json!({"Type": "Custom::Setter", "Properties": {
+            "ServiceToken": {"Fn::GetAtt": ["Handler", "Arn"]},
+            "ServiceTimeout": "60",
+            "Endpoint": p.proxy.url(),
+            "Scope": format!("{}/20250101/{}", p.account.id, p.account.region),
+            "Value": value,
+        }});
+        json!({"App": stack})
+    };
+    let reader = || queue("{{resolve:ssm:/name}}");
+    p.account.put_ssm("/name", "orders-1");
+    edit(&p, app(reader(), "orders-1"));
+    p.deploy_directly();
+    // A second update makes the handler's write older than the deploy that read it.
+    std::thread::sleep(Duration::from_millis(1100));
+    edit(&p, app(merged(reader(), topic("a")), "orders-1"));
+    p.deploy_directly();
+
+    edit(&p, app(merged(delayed(reader()), topic("a")), "orders-2"));
+    p.cdkx(&["deploy", "--yes"]).exits(3).says("App/Setter").says("--allow App/Queue");
+    assert_eq!(p.account.queues(), ["orders-1"]);
+    assert_untouched(&p);
+
+    p.cdkx(&["deploy", "--safe", "--allow", "App/Queue"]).succeeds();
+    assert_eq!(p.account.queues(), ["orders-2"]);
 }

@@ -4,13 +4,16 @@
 #[cfg(test)]
 mod tests;
 
+use super::stated::Stated;
 use super::{InputReader, ReadTime, Stored};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::state::SsmParameter;
 use crate::predict::context::{Side, StackPath};
+use crate::predict::cross_stack::upstream::SharedValue;
 use crate::template::placeholders::{
     DynamicReference, REFERENCE_END, REFERENCE_START, Token, dynamic_references,
 };
+use crate::value::address::Address;
 use crate::value::compare::{Comparison, compare, pieces};
 use crate::value::functions::{concat, derived};
 use crate::value::{Kind, Piece, UnknownKind, Value};
@@ -21,15 +24,13 @@ pub struct Resolver<'a> {
     pub path: &'a StackPath,
     pub side: Side,
     pub address: &'a str,
+    /// A custom resource that runs before the references are read, and may write any parameter.
+    pub handler: Option<&'a Address>,
 }
 
 impl Resolver<'_> {
     pub fn resolve(&self, value: Value) -> Value {
-        if self.inputs.ctx.state.is_offline() {
-            value
-        } else {
-            self.resolved(&value).unwrap_or(value)
-        }
+        self.resolved(&value).unwrap_or(value)
     }
 
     fn resolved(&self, value: &Value) -> Option<Value> {
@@ -58,12 +59,35 @@ impl Resolver<'_> {
             Token::Text(text) => return Value::text(text),
             Token::Placeholder(body) => body,
         };
-        match DynamicReference::parse(body) {
-            DynamicReference::Latest { name, secure } => self.latest(name, secure),
-            DynamicReference::Secret { .. } | DynamicReference::Fixed => {
-                Value::text(format!("{REFERENCE_START}{body}{REFERENCE_END}"))
-            }
+        let as_written = || Value::text(format!("{REFERENCE_START}{body}{REFERENCE_END}"));
+        let DynamicReference::Latest { name, secure } = DynamicReference::parse(body) else {
+            return as_written();
+        };
+        let value = match self.inputs.ctx.state.is_offline() {
+            true => self.stated(name, secure).unwrap_or_else(as_written),
+            false => self.latest(name, secure),
+        };
+        match self.handler {
+            Some(handler) => self.inputs.after_handler(name, &value, handler),
+            None => value,
         }
+    }
+
+    /// Offline, the value that the templates themselves give the parameter.
+    fn stated(&self, name: &str, secure: bool) -> Option<Value> {
+        let (inputs, key) = (self.inputs, SharedValue::ssm(self.inputs.ctx.env(), name));
+        let stated = inputs.ctx.stated.get(&key);
+        inputs.reads().shared.insert(key);
+        let Stated { before, after: write } = stated?;
+        let [before, after] = [before, &write.value].map(|it| {
+            let sensitive = it.sensitive || secure;
+            inputs.ssm_value(name, Value { causes: Vec::new(), sensitive, ..it.clone() })
+        });
+        Some(match self.side {
+            Side::Before => before,
+            Side::After if compare(&before, &after) == Comparison::Equal => after,
+            Side::After => inputs.moved(name, &before, after, &Stored::Written(write.clone())),
+        })
     }
 
     /// Lists the Secrets Manager secrets whose values a deployed stack may be behind on.

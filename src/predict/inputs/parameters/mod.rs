@@ -20,6 +20,7 @@ use crate::predict::NotProven;
 use crate::predict::context::{Context, StackPath, if_showable};
 use crate::template::Template;
 use crate::template::parameter::Parameter;
+use crate::value::address::Address;
 use crate::value::cause::Cause;
 use crate::value::compare::{Comparison, compare};
 use crate::value::functions::{comma_list, derived};
@@ -38,6 +39,13 @@ pub struct Binding {
 }
 
 impl Binding {
+    /// For a nested stack that is updated after `handler` has run.
+    pub(in crate::predict) fn read_after(&mut self, inputs: &InputReader, handler: &Address) {
+        if self.reads_ssm {
+            self.resolved = inputs.after_handler(&self.passed.to_string(), &self.resolved, handler);
+        }
+    }
+
     /// As the next step on the stack finds it.
     pub fn without_causes(mut self) -> Self {
         self.passed.causes.clear();
