@@ -1,7 +1,7 @@
 //! Finds values assigned to a secret's name in a script, a command or a configuration file.
 
 use super::is_arn;
-use super::names::sounds_secret;
+use super::names::{letters, sounds_secret};
 use crate::template::placeholders::{REFERENCE_END, REFERENCE_START};
 use crate::value::mask::{Spans, UNKNOWN, span_of};
 
@@ -15,13 +15,21 @@ const COMMANDS: &[(&str, &str)] = &[
     ("chpasswd", "echo "), ("passwd --stdin", "echo "), ("password-stdin", "echo "),
     ("ConvertTo-SecureString", "ConvertTo-SecureString "), ("requirepass", "requirepass "),
     ("IDENTIFIED", " BY "), ("identified", " by "), ("Bearer", "Bearer "), ("uthorization", "Basic "),
-    ("machine ", " password "), ("openssl", " pass:"),
+    ("machine ", " password "), ("openssl", " pass:"), ("mosquitto", " -P "), ("zip ", " -P "),
+    ("7z ", " -p"), ("rar ", " -p"), ("twine", " -p "), ("ssh-keygen", " -N "), ("sqlplus ", "/"),
 ];
 /// The same, for `user:password`.
 const LOGINS: &[(&str, &str)] = &[("curl", " -u "), ("curl", " --user ")];
 
 /// These take a password after so many other arguments.
 const POSITIONS: &[(&str, usize)] = &[("htpasswd -b", 3), ("net user ", 1), ("add_user ", 1)];
+
+/// A function with one of these in its name takes credentials by position.
+const CALLS: &[&str] = &["connect", "login", "signin", "auth", "credential", "hmac"];
+/// The same, for whole names.
+const FUNCTIONS: &[&str] = &["sign", "verify", "ftp", "sequelize", "pdo", "mysqli", "btoa"];
+/// How far a call's arguments are read, which bounds the time spent on unclosed brackets.
+const LONGEST_CALL: usize = 400;
 
 /// Words of a program or a header that stand where a value could.
 const KEYWORDS: &[&str] = &[
@@ -67,10 +75,38 @@ pub fn secrets(text: &str) -> Spans {
             Some(argument(line.split_once(command)?.1.splitn(others + 1, ' ').nth(*others)?))
         }));
     }
+    found.extend(
+        text.match_indices('(').flat_map(|(at, _)| positional(&text[..at], &text[at + 1..])),
+    );
     let is_literal = |value: &&str| {
         !is_reference(value) && !KEYWORDS.iter().any(|word| value.eq_ignore_ascii_case(word))
     };
     found.into_iter().filter(is_literal).map(|value| span_of(text, value)).collect()
+}
+
+/// The quoted arguments of a call such as `connect(host, "user", "password")`, but for the first.
+fn positional<'a>(before: &str, arguments: &'a str) -> Vec<&'a str> {
+    let mut names =
+        before.trim_end_matches(['=', ' ']).rsplit(|c: char| !c.is_alphanumeric() && c != '_');
+    let function = letters(names.next().unwrap_or_default());
+    if !CALLS.iter().any(|it| function.contains(it)) && !FUNCTIONS.contains(&function.as_str()) {
+        return Vec::new();
+    }
+    // `auth("password")` and `btoa("user:password")` take nothing before it.
+    let mut starts =
+        if function.ends_with("auth") || function == "btoa" { vec![0] } else { Vec::new() };
+    let mut depth = 0;
+    for (at, c) in arguments.char_indices().take(LONGEST_CALL) {
+        match c {
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' if depth == 0 => break,
+            ')' | ']' | '}' => depth -= 1,
+            ',' if depth == 0 => starts.push(at + 1),
+            _ => {}
+        }
+    }
+    let rests = starts.into_iter().map(|at| arguments[at..].trim_start());
+    rests.filter(|rest| rest.trim_start_matches('\\').starts_with(QUOTES)).map(argument).collect()
 }
 
 /// Whether it only says where a value is: a variable, a JSON path, a dynamic reference or an ARN.
@@ -99,8 +135,9 @@ fn assigned<'a>(before: &str, name: &str, after: &'a str) -> Option<Assigned<'a>
         .into_iter()
         .find_map(|it| unquoted.strip_prefix(it).filter(|it| it.starts_with(" =")));
     let rest = untyped.unwrap_or(unquoted).trim_start();
-    let operator =
-        ["==", ":=", "=>", ":-", "=", ":", ",", ">"].into_iter().find(|it| rest.starts_with(it));
+    let operator = ["==", ":=", "=>", ":-", "=", ":", ",", ">", "||", "??"]
+        .into_iter()
+        .find(|it| rest.starts_with(it));
     let value = &rest[operator.map_or(0, str::len)..];
     let is_quoted = value.trim_start().trim_start_matches('\\').starts_with(QUOTES);
     let is_spaced = value.starts_with(' ');
@@ -110,7 +147,7 @@ fn assigned<'a>(before: &str, name: &str, after: &'a str) -> Option<Assigned<'a>
         Some(",") => {
             is_quoted && before.strip_suffix(QUOTES).is_some_and(|it| it.trim_end().ends_with('('))
         }
-        Some("==") => is_quoted,
+        Some("==" | "||" | "??") => is_quoted,
         Some(">") => before.ends_with('<'),
         // A call's keyword argument is given a variable, unless it is quoted.
         Some("=") if before.contains('(') && (before.ends_with('(') || before.ends_with(", ")) => {
@@ -157,6 +194,8 @@ impl<'a> Assigned<'a> {
 
 /// The quoted text or the word that `rest` starts with.
 fn argument(rest: &str) -> &str {
+    // SQL and Python put a letter before some strings.
+    let rest = rest.strip_prefix(['N', 'b']).filter(|it| it.starts_with(QUOTES)).unwrap_or(rest);
     let unescaped = rest.trim_start_matches('\\');
     if let Some(quote) = unescaped.chars().next().filter(|c| QUOTES.contains(c)) {
         let (closing, inside) = (&rest[..=rest.len() - unescaped.len()], &unescaped[1..]);

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::ids::{is_id, names_a_resource};
 use super::is_arn;
-use super::names::{names_a_login, names_an_identifier};
+use super::names::ends_in;
 use crate::template::placeholders::REFERENCE_START;
 use crate::value::mask::{Spans, UNKNOWN, span_of};
 
@@ -16,12 +17,22 @@ const TERMS: &[&str] = &[
     "float64", "python2", "python3", "boto3", "urllib3", "psycopg2", "sqlite3", "log4j2", "log4j",
     "slf4j", "neo4j", "k8s", "i18n", "e2e", "apache2", "al2023", "amzn2", "linux2", "latin1", "mb4",
     "iso8601", "nvme0n1", "nvme1n1", "ed25519", "g1gc", "v1", "v2", "v3", "v4",
+    "chacha20", "poly1305", "x25519", "rs512", "secp256r1", "utf8mb4",
 ];
 /// Runtimes and engines, which a version follows.
 #[rustfmt::skip]
 const VERSIONED: &[&str] = &[
     "nodejs", "node", "java", "jdk", "openjdk", "corretto", "dotnet", "ruby", "php", "alpine",
-    "postgresql", "mysql", "ubuntu", "beta", "alpha",
+    "postgresql", "mysql", "ubuntu", "beta", "alpha", "postgres", "python", "debian", "sha", "aes", "rsa",
+    "utf", "http", "port",
+];
+/// Last words of names that may hold `user:password`.
+const LOGINS: &[&str] = &["auth", "login", "user", "account"];
+/// What `AUTH` or `LOGIN` may be, other than a password.
+#[rustfmt::skip]
+const METHODS: &[&str] = &[
+    "cognito", "oauth2", "bearer", "digest", "apikey", "api_key", "aws_iam", "google", "github", "custom",
+    "enabled", "disabled", "required", "optional", "anonymous",
 ];
 const SHORT_WORDS: &[&str] =
     &["As", "At", "By", "Db", "Id", "In", "Ip", "Is", "Of", "On", "To", "is", "to"];
@@ -40,21 +51,27 @@ const LONGEST_NUMBER: usize = 14;
 const LONGEST_WORD: usize = 24;
 /// Too short to be a secret: `t3`, `m5d`, `eth0`.
 const LONGEST_CODE: usize = 4;
+const SHORTEST_PASSWORD: usize = 6;
 const ASSET_HASH: usize = 64;
 
 /// The words to hide. `name` is the variable's, and `ids` are those of resources that exist.
 pub fn doubtful(text: &str, name: &str, ids: &HashSet<String>) -> Spans {
+    if is_generated_phrase(text) {
+        return [text].into_iter().map(|all| span_of(text, all)).collect();
+    }
     let is_separator = |c: char| c.is_whitespace() || "\"'`".contains(c);
     // Punctuation is syntax in a script, but in a value of one word it suggests a password.
     let is_alone = !text.contains(is_separator);
     let mut scanner = Scanner { ids, is_alone, found: Vec::new() };
+    // Each word of a list of logins is one.
+    let list = if ends_in(name, LOGINS) { name } else { "" };
     let mut name = name;
     for word in text.split(is_separator).filter(|word| !word.is_empty()) {
         scanner.word(
             if is_alone { word } else { word.trim_matches(|c| "()[]{},;\\".contains(c)) },
             name,
         );
-        name = word.strip_suffix(':').or(word.strip_prefix("--")).unwrap_or_default();
+        name = word.strip_suffix(':').or(word.strip_prefix('-')).unwrap_or(list);
     }
     scanner.found.into_iter().map(|word| span_of(text, word)).collect()
 }
@@ -78,7 +95,8 @@ impl<'t> Scanner<'_, 't> {
         if word.contains(REFERENCE_START)
             && word.ends_with("}}")
             && word.starts_with(['{', UNKNOWN])
-            || self.is_plain(word, name)
+            || self.ids.contains(word)
+            || self.is_plain(word, name) && (names_a_resource(name) || !is_password_like(word))
         {
             return;
         }
@@ -111,12 +129,10 @@ impl<'t> Scanner<'_, 't> {
         if is_arn(word) || self.ids.contains(word) {
             return true;
         }
-        let is_login = has_login(word) || (word.contains([':', '/']) && names_a_login(name));
+        let is_login = has_login(word) || is_named_login(word, name);
         if word.contains("://") || is_login || (self.is_alone && has_odd_punctuation(word)) {
             return false;
         }
-        let is_spelled_as_id =
-            || word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.,:".contains(c));
         // cdk-assets names an asset by its hash and its destination.
         let is_asset = word.split_once(':').is_some_and(|(hash, destination)| {
             hash.len() == ASSET_HASH
@@ -131,8 +147,9 @@ impl<'t> Scanner<'_, 't> {
                 || is_identifier(part)
                 || is_made_of_words(part, is_compound)
         };
-        word.split(|c: char| !(c.is_alphanumeric() || "-_.".contains(c))).all(is_plain_part)
-            || (is_spelled_as_id() && names_an_identifier(name))
+        let is_colour = word.strip_prefix('#').is_some_and(|it| it.len() <= 8 && is_hex(it));
+        let mut parts = word.split(|c: char| !(c.is_alphanumeric() || "-_.".contains(c)));
+        is_colour || parts.all(|part| is_plain_part(part) || is_id(part, name))
     }
 }
 
@@ -168,6 +185,13 @@ fn is_plain_run(run: &str) -> bool {
     let lower = run.to_ascii_lowercase();
     let stem = lower.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_timestamp = run.chars().all(|c| c.is_ascii_digit() || "TZ".contains(c));
+    let is_duration = run.strip_prefix('P').is_some_and(|rest| {
+        rest.split_inclusive(char::is_alphabetic).all(|part| {
+            let number = part.strip_suffix(['Y', 'M', 'W', 'D', 'H', 'S']);
+            part == "T" || number.is_some_and(|it| it.parse::<u32>().is_ok())
+        })
+    });
+    let is_date_format = run.chars().all(|c| "yYMdDHhmsSTZ".contains(c));
     let around_term = |term: &&str| {
         lower.find(term).is_some_and(|at| is_word(&run[..at]) && is_word(&run[at + term.len()..]))
     };
@@ -176,6 +200,8 @@ fn is_plain_run(run: &str) -> bool {
         .and_then(|size| size.get(1..))
         .filter(|it| it.starts_with(|c: char| c.is_ascii_digit()));
     heap.is_some_and(is_plain_run)
+        || is_duration
+        || is_date_format
         || (VERSIONED.contains(&stem) && run.len() - stem.len() <= 2)
         || (is_timestamp && run.len() <= LONGEST_NUMBER + 2)
         || TERMS.iter().any(around_term)
@@ -257,23 +283,73 @@ fn is_aws_host(host: &str) -> bool {
     AWS_DOMAINS.iter().any(|domain| host.ends_with(domain)) || host.contains(".execute-api.")
 }
 
-fn is_hex(text: &str) -> bool {
+pub fn is_hex(text: &str) -> bool {
     text.chars().all(|c| c.is_ascii_hexdigit())
 }
 
-/// As in `user:password@tcp(db)/app`.
+/// As in `user:password@tcp(db)/app`, or `host:5432:app:user:password` in a `.pgpass`.
 fn has_login(word: &str) -> bool {
-    word.split_once('@').is_some_and(|(login, host)| {
-        let password = login.split_once(':').filter(|(user, _)| *user != "mailto");
-        password.is_some_and(|(_, it)| it.contains(char::is_alphanumeric) && !it.starts_with('$'))
-            && !host.starts_with("sha256:")
-    })
+    let is_record = matches!(word.split(':').collect::<Vec<_>>()[..],
+        [_, port, _, .., last] if port.parse::<u16>().is_ok() && last.len() >= SHORTEST_PASSWORD);
+    is_record
+        || word.split_once('@').is_some_and(|(login, host)| {
+            let password = login.split_once(':').filter(|(user, _)| *user != "mailto");
+            password
+                .is_some_and(|(_, it)| it.contains(char::is_alphanumeric) && !it.starts_with('$'))
+                && !host.starts_with("sha256:")
+        })
 }
 
-/// As in `Welcome!`, `p@ssword`, `$ecretWord` and `Summer_2024`.
+/// Under a name such as `SFTP_USERS`, what follows a user is a password. A `LOGIN` may be one whole.
+fn is_named_login(word: &str, name: &str) -> bool {
+    let is_long = |it: &str| it.len() >= SHORTEST_PASSWORD;
+    let is_setting = word.starts_with(['/', '$', '-', UNKNOWN])
+        || METHODS.iter().any(|it| word.eq_ignore_ascii_case(it));
+    (word.split([':', ';']).skip(1).any(is_long) && ends_in(name, LOGINS))
+        || (is_long(word) && !is_setting && ends_in(name, &["auth", "login"]))
+}
+
+/// A wallet's recovery phrase or an app password. Neither has a sentence's short words and capitals.
+fn is_generated_phrase(text: &str) -> bool {
+    let words = || text.split(' ');
+    let is_listed =
+        |it: &str| (3..=8).contains(&it.len()) && it.bytes().all(|c| c.is_ascii_lowercase());
+    words().all(is_listed)
+        && ([12, 15, 18, 21, 24].contains(&words().count()) || words().map(str::len).eq([4; 4]))
+}
+
+/// Words and one number, as in `ocean_breeze_77`. A name counts otherwise: `-2`, `-01`, `_v2`.
+fn is_password_like(word: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let mut numbers = word.split(|c| !is_digit(c)).filter(|it| !it.is_empty());
+    let (Some(number), None) = (numbers.next(), numbers.next()) else { return false };
+    let is_name = |run: &str| {
+        let is_term = |it: &&str| run.eq_ignore_ascii_case(it);
+        let stem = run.trim_matches(is_digit);
+        run.is_empty()
+            || (1..3).contains(&stem.len())
+            || !stem.chars().all(char::is_alphabetic)
+            || TERMS.iter().any(is_term)
+            || VERSIONED.iter().any(|it| stem.eq_ignore_ascii_case(it))
+    };
+    // A host or a file has its number before the last dot.
+    let runs = || word.split(|c| "-_".contains(c) || (c == '.' && word.ends_with(is_digit)));
+    let is_capitalized = runs().all(|run| !run.starts_with(char::is_lowercase));
+    let is_counter = number.len() == 1 || number.starts_with('0');
+    runs().nth(1).is_some()
+        && word.contains(char::is_lowercase)
+        && number.len() <= SHORTEST_PASSWORD
+        && (is_capitalized || !is_counter)
+        && !runs().any(is_name)
+}
+
+/// As in `Welcome!`, `p@ssword` and `$ecretWord`.
 fn has_odd_punctuation(word: &str) -> bool {
+    let is_directive = |rest: &str| rest.starts_with(|c| "YymdHMSbBjfzZFTsaAepI-".contains(c));
+    let is_format = word.matches('%').count() > 1 && word.split('%').skip(1).all(is_directive);
     let is_odd = |pair: &[u8]| match pair {
         [before, b'!' | b'#' | b'$' | b'^'] => before.is_ascii_alphanumeric(),
+        [_, b'%'] if is_format => false,
         [before, b'%' | b'&'] => before.is_ascii_alphabetic() && !word.contains('='),
         [before, b'@'] => {
             before.is_ascii_alphabetic()
@@ -285,10 +361,5 @@ fn has_odd_punctuation(word: &str) -> bool {
     let is_capitalized = |word: &str| {
         is_word(word) && word.contains(char::is_uppercase) && word.contains(char::is_lowercase)
     };
-    let is_number = |it: &str| it.len() > 2 && it.chars().all(|c| c.is_ascii_digit());
-    word.as_bytes().windows(2).any(is_odd)
-        || word.strip_prefix('$').is_some_and(is_capitalized)
-        || word
-            .split_once(['_', '-', '.', '*'])
-            .is_some_and(|(stem, rest)| is_capitalized(stem) && is_number(rest))
+    word.as_bytes().windows(2).any(is_odd) || word.strip_prefix('$').is_some_and(is_capitalized)
 }

@@ -1,10 +1,9 @@
 //! Which values are never shown: by what they are called, or by their text once it is known.
 
 mod assignments;
-#[cfg(test)]
-mod corpus;
 mod free_form;
 mod harmless;
+mod ids;
 pub mod marker;
 mod names;
 mod shapes;

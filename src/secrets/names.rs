@@ -1,25 +1,39 @@
 //! Whether a name says that it holds a secret.
 
-const SECRET_WORDS: &[&str] =
-    &["password", "passwd", "passphrase", "secret", "token", "credential", "apikey", "privatekey"];
-
-/// These mark a secret only as a name's last word: `DB_PASS`, but not `PassRole`.
-const SECRET_ENDINGS: &[&str] = &[
-    "pass",
-    "pwd",
-    "pw",
-    "passcode",
-    "requirepass",
-    "storepass",
-    "keypass",
-    "creds",
-    "authorization",
-    "salt",
-    "pepper",
-    "psk",
-    "webhook",
+#[rustfmt::skip]
+const SECRET_WORDS: &[&str] = &[
+    "password", "passwort", "passwd", "passphrase", "secret", "token", "credential", "apikey",
+    "privatekey", "mnemonic", "seedphrase", "recoveryphrase",
 ];
-const WEBHOOK_ENDINGS: &[&str] = &["webhookurl", "webhookuri", "webhookendpoint", "hookurl"];
+
+/// These mark a secret only at the end of a name's last word: `DB_PASS`, `DBPASS`, not `PassRole`.
+#[rustfmt::skip]
+const SECRET_ENDINGS: &[&str] = &[
+    "pass", "passw", "pword", "pswd", "psw", "pwd", "pw", "passcode", "pin", "creds", "cred", "tkn",
+    "authorization", "salt", "pepper", "psk", "webhook", "secrt", "tok", "phrase", "cvv", "cvc", "puk",
+];
+/// Whole last words that only happen to end as a secret's name does.
+#[rustfmt::skip]
+const LOOKALIKES: &[&str] = &[
+    "bypass", "compass", "overpass", "surpass", "multipass", "lowpass", "highpass", "spin", "unpin",
+    "hairpin", "basalt", "sacred", "oldpwd", "monkey", "turkey", "hotkey", "valkey", "pubkey", "gpgkey",
+    "tiktok", "strtok",
+];
+/// Last words that only tell one copy from another: `DB_PASS_PROD` is a `DB_PASS`.
+#[rustfmt::skip]
+const QUALIFIERS: &[&str] = &[
+    "prod", "production", "staging", "dev", "test", "live", "old", "new", "current", "previous",
+    "primary", "secondary", "hex", "b64", "base64", "v1", "v2", "v3",
+];
+/// In a name with one of these, `SK` is a sort key and not a secret key.
+const TABLE_WORDS: &[&str] = &["table", "dynamo", "ddb", "gsi", "lsi", "index", "item", "entity"];
+/// Endings of more than one word.
+#[rustfmt::skip]
+const SECRET_PHRASES: &[&str] = &[
+    "webhookuri", "webhookendpoint", "hookurl", "pincode", "accesscode", "unlockcode", "securitycode",
+    "recoverycode", "backupcode", "securityanswer", "otpseed", "walletseed", "jwtsec", "clientsec",
+    "apisec", "signingkey", "encryptionkey", "snmpcommunity", "erlangcookie",
+];
 
 /// A key is a secret, as `STRIPE_KEY` is, unless one of these comes before it.
 #[rustfmt::skip]
@@ -36,20 +50,13 @@ const SECRET_KEYS: &[&str] = &[
     "preshared", "restricted", "sign", "signing",
 ];
 
-/// Last words that say that a random-looking value identifies something.
-#[rustfmt::skip]
-const IDENTIFYING_ENDINGS: &[&str] = &[
-    "id", "ids", "name", "names", "bucket", "table", "queue", "cluster", "host", "domain", "version",
-    "commit", "sha", "revision", "digest", "checksum", "release", "tag", "fingerprint", "thumbprint",
-];
-
 /// Last words that make a name refer to a secret, or describe one, instead of holding it.
 #[rustfmt::skip]
 const DESCRIBING_ENDINGS: &[&str] = &[
     "arn", "arns", "id", "ids", "name", "names", "path", "file", "url", "uri", "provider", "source", "backend", "prefix", "endpoint", "region", "version", "type",
     "policy", "template", "length", "limit", "count", "size", "mode", "issuer", "audience",
     "enabled", "required", "revocation", "validity", "ttl", "timeout", "expiry", "expiration",
-    "units", "seconds", "minutes", "hours", "days",
+    "through", "units", "seconds", "minutes", "hours", "days",
 ];
 
 /// Properties whose names sound secret and whose values are settings or references.
@@ -80,19 +87,10 @@ pub fn is_listed_key(name: &str) -> bool {
     })
 }
 
-/// Such a variable may hold a method, as in `cognito`, or `user:password`.
-pub fn names_a_login(name: &str) -> bool {
-    ["auth", "login"].contains(&letters(last_word(name)).as_str())
-}
-
-/// Vault's `SECRET_ID` and a session's id are credentials.
-pub fn names_an_identifier(name: &str) -> bool {
-    let all = letters(name);
-    let is_digest =
-        ["confighash", "assethash", "thumbprintlist"].iter().any(|it| all.ends_with(it));
-    (is_digest || IDENTIFYING_ENDINGS.contains(&letters(last_word(name)).as_str()))
-        && !has_secret_word(&all)
-        && !all.contains("session")
+/// Whether the name's last word is one of these, or their plural.
+pub fn ends_in(name: &str, words: &[&str]) -> bool {
+    let last = letters(last_word(name));
+    words.iter().any(|word| matches!(last.strip_prefix(word), Some("" | "s")))
 }
 
 pub fn sounds_secret(name: &str) -> bool {
@@ -105,28 +103,42 @@ pub fn sounds_secret(name: &str) -> bool {
     if has_secret_word(&letters(folders)) {
         return true;
     }
+    let name = unqualified(name);
     let (letters, last) = (letters(name), letters(last_word(name)));
     let describes = DESCRIBING_ENDINGS.iter().any(|ending| {
         let stem = last.strip_suffix(ending);
         // `SECRETARN` has no word break, and `SENDGRID` is no id.
         stem.is_some_and(|stem| stem.is_empty() || SECRET_WORDS.iter().any(|w| stem.ends_with(w)))
     });
-    let is_key = letters.strip_suffix("key").filter(|_| last == "key").is_some_and(|stem| {
-        (!stem.is_empty() || name == "KEY")
-            && !stem.contains("kms")
-            && !HARMLESS_KEYS.iter().any(|word| stem.ends_with(word))
-    });
-    SECRET_ENDINGS.contains(&last.as_str())
-        || is_key
-        || WEBHOOK_ENDINGS.iter().any(|ending| letters.ends_with(ending))
-        || (has_secret_word(&letters) && !describes && !HARMLESS.contains(&letters.as_str()))
+    let is_key =
+        letters.strip_suffix("key").filter(|_| last.ends_with("key")).is_some_and(|stem| {
+            (!stem.is_empty() || name == "KEY")
+                && !stem.contains("kms")
+                && !HARMLESS_KEYS.iter().any(|word| stem.ends_with(word))
+        });
+    let upper = name.to_ascii_uppercase();
+    let has_word = has_secret_word(&letters)
+        || ["_PASS_", "_PWD_", "_PW_"].iter().any(|it| upper.contains(it));
+    let is_sk =
+        last == "sk" && letters != last && !TABLE_WORDS.iter().any(|it| letters.contains(it));
+    let ends_secret = is_key || is_sk || SECRET_ENDINGS.iter().any(|it| last.ends_with(it));
+    (ends_secret && !LOOKALIKES.contains(&last.as_str()))
+        || SECRET_PHRASES.iter().any(|ending| letters.trim_end_matches('s').ends_with(ending))
+        || (has_word && !describes && !HARMLESS.contains(&letters.as_str()))
+}
+
+fn unqualified(name: &str) -> &str {
+    let last = last_word(name);
+    let is_qualifier = QUALIFIERS.iter().any(|it| last.eq_ignore_ascii_case(it));
+    let name = if is_qualifier { &name[..name.len() - last.len()] } else { name };
+    name.trim_end_matches(|c: char| c.is_ascii_digit() || "_-.".contains(c))
 }
 
 fn has_secret_word(letters: &str) -> bool {
     SECRET_WORDS.iter().any(|word| letters.contains(word))
 }
 
-fn letters(name: &str) -> String {
+pub fn letters(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }
 

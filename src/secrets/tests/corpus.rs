@@ -104,13 +104,8 @@ fn measure(corpus: &str) -> Tally {
 /// docs/secrets.md publishes these figures, each as how many came out wrong of how many.
 #[test]
 fn no_secret_shows_and_few_plain_values_are_hidden() {
-    let corpora = [
-        (include_str!("corpus/tuning.txt"), [(0, 77), (4, 4), (0, 71)]),
-        (include_str!("corpus/held-out.txt"), [(0, 101), (8, 8), (12, 101)]),
-    ];
-    for (corpus, expected) in corpora {
-        let Tally { secrets, disguised, plain } = measure(corpus);
-        let figures = [&secrets, &disguised, &plain].map(|(count, wrong)| (wrong.len(), *count));
-        assert_eq!(figures, expected, "{:#?}", [&secrets.1, &disguised.1, &plain.1]);
-    }
+    let Tally { secrets, disguised, plain } = measure(include_str!("corpus.txt"));
+    let figures = [&secrets, &disguised, &plain].map(|(count, wrong)| (wrong.len(), *count));
+    let expected = [(0, 307), (14, 14), (20, 293)];
+    assert_eq!(figures, expected, "{:#?}", [&secrets.1, &disguised.1, &plain.1]);
 }
