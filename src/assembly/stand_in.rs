@@ -1,4 +1,4 @@
-//! A stand-in for an assembly: what cdk is given when it is to act on a judged plan.
+//! A stand-in for an assembly: what cdk is given when it is to act on an approved plan.
 //!
 //! It is a folder of links to the real files, so cdk deploys the same bytes. Its manifests name each
 //! stack's account and region, which cdk would otherwise work out by rules of its own. The warnings

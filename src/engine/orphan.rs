@@ -1,4 +1,4 @@
-//! `cdkx orphan`: judges the updates by which cdk detaches resources, then has cdk make them.
+//! `cdkx orphan`: reviews the updates by which cdk detaches resources, then has cdk make them.
 
 use std::collections::HashSet;
 

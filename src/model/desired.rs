@@ -26,7 +26,7 @@ pub struct Request {
 pub struct Step {
     pub operation: Operation,
     pub stack: DesiredStack,
-    /// CloudFormation's own forecast of the step, once there is one.
+    /// Missing until one has been made.
     pub change_set: Option<ChangeSet>,
 }
 

@@ -125,7 +125,7 @@ impl<'a> RealCdk<'a> {
         Ok(Prepared { origin, own_name: Some(name), change_set })
     }
 
-    /// `is_answered` switches off cdk's own prompt, which is otherwise the backstop.
+    /// `is_answered` switches off cdk's own prompt, which otherwise stays as a second check.
     pub async fn execute(&self, prepared: &Prepared, is_answered: bool) -> Result<()> {
         let call = self
             .base()

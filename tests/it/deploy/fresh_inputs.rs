@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::Project;
-use crate::support::projects::{assert_untouched, undeployed};
+use crate::support::projects::{assert_untouched, deployed_with, undeployed};
 use crate::support::templates::{topic, with};
 
 #[test]
@@ -106,4 +106,19 @@ fn reset_drops_an_override_after_showing_it() {
     let text = p.cdkx(&["deploy", "--safe"]).succeeds().says("by-hand → usual").text();
     assert!(text.find("by-hand → usual") < text.find("deploying"), "{text}");
     assert_eq!(p.account.parameters("Orders")["Label"], "usual");
+}
+
+#[test]
+fn verbose_says_why_a_stack_is_not_skipped() {
+    let read =
+        json!({"Label": {"Type": "AWS::SSM::Parameter::Value<String>", "Default": "/label"}});
+    let reader = with(topic(json!({"Ref": "Label"})), "Parameters", read);
+    let p = deployed_with(&[("/label", "old")], json!({"Reader": reader, "Other": topic("a")}));
+    p.account.put_ssm("/label", "new");
+
+    p.cdkx(&["diff"]).succeeds().never_says("not proved unchanged");
+    for command in [&["diff", "-v"][..], &["deploy", "--all", "-v"]] {
+        let run = p.cdkx(command).succeeds().says("Reader is not proved unchanged: SSM /label");
+        run.never_says("Other is not proved");
+    }
 }

@@ -39,10 +39,17 @@ fn about_to_import(before: Value, mut after: Value) -> Project {
 #[test]
 fn an_import_stops_short_of_a_deploy_that_loses_data() {
     let p = about_to_import(queue("orders-1"), queue("orders-2"));
-    p.cdkx(&["import", "App", "-m", "map.json"]).exits(3).says("add --yes");
+    p.cdkx(&["import", "App", "-m", "map.json"])
+        .exits(3)
+        .says("add --yes")
+        .says("edit AWS::SQS::Queue ");
     assert_untouched(&p);
 
-    p.cdkx(&["import", "App", "--yes", "-m", "map.json"]).exits(3).says("denies data-loss");
+    let run = p.cdkx(&["import", "App", "--yes", "-m", "map.json"]);
+    run.exits(3)
+        .says("denies data-loss")
+        .never_says("(--force)")
+        .never_says("Import complete. Run");
     assert_eq!(p.account.queues(), ["by-hand", "orders-1"]);
     assert!(has(&p, "App", "Adopted"));
     p.account.assert_nothing_left_behind();

@@ -1,7 +1,7 @@
 //! `cdkx deploy`, and the commands that end in a deploy.
 
+mod early_stops;
 mod environments;
-mod foreseen;
 mod fresh_inputs;
 mod import_orphan_refactor;
 mod lookup_providers;

@@ -152,9 +152,9 @@ fn diff_gives_one_answer_as_json_with_a_change_set_or_with_reads_alone() {
         assert!(is_allowed, "{} as {:?} with {:?}", call.action, call.role, call.params);
     }
 
-    let witnessed = p.cdkx(&["diff", "--format", "json"]).succeeds().json();
+    let with_change_set = p.cdkx(&["diff", "--format", "json"]).succeeds().json();
     p.account.assert_nothing_left_behind();
-    for (report, has_change_set) in [(read_only, false), (witnessed, true)] {
+    for (report, has_change_set) in [(read_only, false), (with_change_set, true)] {
         assert_eq!(changes(&report), ["replace Orders/Queue"]);
         let (stack, finding) = (&report["stacks"][0], &report["findings"][0]);
         let change = &stack["changes"][0];
