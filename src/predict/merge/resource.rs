@@ -63,16 +63,16 @@ pub fn merge(
         });
     // The change set's answer for the whole resource, less the alarms that were cleared.
     let reported = entry.map(ResourceChange::impact);
-    let standing = reported.map(|it| if clears_an_alarm { it.min(summary.reported) } else { it });
+    let remaining = reported.map(|it| if clears_an_alarm { it.min(summary.reported) } else { it });
     let (is_retyped, is_retagged) =
         (old.resource_type != new.resource_type, summary.by_stack_tags.is_some());
     let change =
         (summary.changes_a_field || is_retyped || is_retagged || is_unexplained).then(|| {
-            let (impact, disagreement) = match standing {
+            let (impact, disagreement) = match remaining {
                 _ if is_retyped => (Replaces, None),
                 // For a type without rules, the change set has the only answer.
                 _ if !resources::of(&new.resource_type).is_known => {
-                    (standing.unwrap_or_default(), None)
+                    (remaining.unwrap_or_default(), None)
                 }
                 Some(MayReplace)
                     if is_unexplained
@@ -81,7 +81,7 @@ pub fn merge(
                 {
                     (MayReplace, None)
                 }
-                Some(standing) => summary.weigh(standing),
+                Some(remaining) => summary.weigh(remaining),
                 None => (summary.listed, None),
             };
             let impact =

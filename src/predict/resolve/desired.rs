@@ -235,10 +235,10 @@ impl DesiredResolver<'_> {
                     stack_tags_change: self.stack_tags_change,
                 };
                 let mut own = pair.diff(&mut self.recorder);
-                // An update reads the references after the handler has run. Only a replacement is
-                // worth showing for that, since most handlers write nothing.
-                let is_in_place = own.as_ref().is_some_and(|it| it.change.action == Action::Update);
-                if is_in_place && !is_nested && handler.is_some() {
+                // A stack's update reads even an unedited resource's references, after the handler has
+                // run. Only a replacement is worth showing for that, since most handlers write nothing.
+                let stays = own.as_ref().is_none_or(|it| it.change.action == Action::Update);
+                if stays && !is_nested && handler.is_some() {
                     let doubted = evaluate(handler);
                     let worst = Pair { new: &doubted, ..pair }.diff(&mut self.recorder);
                     if worst.as_ref().is_some_and(|it| it.change.action == Action::Replace) {
@@ -353,8 +353,7 @@ impl DesiredResolver<'_> {
         if let Some(writer) = writer {
             bindings.values_mut().for_each(|binding| binding.read_after(inputs, writer));
         }
-        let handler = declared.handler;
-        let stack = NewStack { path: &path, template: &template, deployed, view, handler };
+        let stack = NewStack { path: &path, template: &template, deployed, view, handler: writer };
         self.resolve(stack, bindings).map(Some)
     }
 }

@@ -44,6 +44,25 @@ fn a_reader_behind_a_handler_may_be_replaced_whatever_the_change_set_says() {
 }
 
 #[test]
+fn a_reader_that_is_not_edited_may_be_replaced_too() {
+    let mut world = updated(|v| json!({"W": setter(v), "Q": behind("W", reader(NAME, 1))}));
+    assert!(doubts_the_queue(&world));
+    let listed = modify("W", "Conditional").edited("Version", "Conditionally");
+    world.last_step().change_set = Some(ready([listed]));
+    assert!(doubts_the_queue(&world));
+}
+
+#[test]
+fn a_nested_stack_that_is_not_updated_reads_nothing_again() {
+    let child = stack(json!({"Q": reader(NAME, 1)}));
+    let mut world =
+        updated(|v| json!({"W": setter(v), "N": behind("W", nested("1.json", json!({})))}));
+    world.deploy_child("Orders", "N", child.clone());
+    world.want_child("1.json", child);
+    assert_eq!(changes(&world.last()), ["update W"]);
+}
+
+#[test]
 fn a_new_handler_counts_through_resources_that_stay() {
     assert!(doubts_the_queue(&updated(|v| {
         let mut queue = reader(NAME, v);
@@ -56,12 +75,11 @@ fn a_new_handler_counts_through_resources_that_stay() {
 }
 
 #[test]
-fn no_alarm_without_an_order_an_update_or_a_replacing_reference() {
-    let quiet: [fn(u8) -> Json; 7] = [
+fn no_alarm_without_an_order_a_handler_that_runs_or_a_replacing_reference() {
+    let quiet: [fn(u8) -> Json; 6] = [
         |v| json!({"A": setter(v), "Q": reader(NAME, v)}),
         |v| json!({"W": behind("Q", setter(v)), "Q": reader(NAME, v)}),
         |v| json!({"W": setter(1), "Q": behind("W", reader(NAME, v))}),
-        |v| json!({"W": setter(v), "Q": behind("W", reader(NAME, 1))}),
         |v| json!({"W": setter(v), "Q": behind("W", reader("{{resolve:ssm:/in:1}}", v))}),
         |v| json!({"W": setter(v), "Q": behind("W", reader("{{resolve:ssm:/aws/service/name}}", v))}),
         |v| json!({"W": setter(v), "Q": behind("W", topic(format!("{NAME}{v}")))}),
