@@ -5,7 +5,17 @@ use crate::report::escape::sanitize_span;
 
 /// A sentence that may hold anybody's text. Not for the start of a line.
 pub fn prose(text: &str) -> String {
-    sanitize_span(text).split_whitespace().map(word).collect::<Vec<_>>().join(" ")
+    let text = sanitize_span(text);
+    let mut words = text.split_whitespace();
+    let mut parts = Vec::new();
+    while let Some(first) = words.next() {
+        // A command in backticks counts as one word, so that it can be copied.
+        let opens = first.rfind('`') == Some(0);
+        let last = words.clone().position(|word| !opens || word.contains('`')).filter(|_| opens);
+        let rest = words.by_ref().take(last.map_or(0, |last| last + 1));
+        parts.push(word(&rest.fold(first.to_owned(), |command, word| command + " " + word)));
+    }
+    parts.join(" ")
 }
 
 pub fn code(text: &str) -> String {
@@ -36,10 +46,23 @@ fn word(word: &str) -> String {
     if letters || core.chars().all(|c| c.is_ascii_digit() || c == '→') {
         return word.to_owned();
     }
-    format!("{}{}{}", &word[..word.len() - rest.len()], code(core), &rest[core.len()..])
+    let bare = core.strip_prefix('`').and_then(|core| core.strip_suffix('`')).unwrap_or(core);
+    format!("{}{}{}", &word[..word.len() - rest.len()], code(bare), &rest[core.len()..])
 }
 
 fn ticks_around(text: &str, fewest: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(fewest.max(longest + 1))
+}
+
+#[test]
+fn a_command_in_backticks_is_one_span_of_code() {
+    for (text, expected) in [
+        ("run `cdkx deploy -e A/B`, or `x`.", "run `cdkx deploy -e A/B`, or `x`."),
+        ("`open @someone", "`` `open `` `@someone`"),
+        ("`a b`@someone c", "`` `a b`@someone `` c"),
+        ("`a `@someone` b`", "`` a `@someone `` `` b` ``"),
+    ] {
+        assert_eq!(prose(text), expected);
+    }
 }
