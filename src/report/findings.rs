@@ -7,7 +7,7 @@ use super::wrap::wrap;
 use crate::error::Error;
 use crate::model::plan::{PolicyAction, StackAction};
 use crate::review::checks::{Disposal, Removal};
-use crate::review::{Decision, FindingKind, Review, Verdict};
+use crate::review::{ApprovedBy, Decision, FindingKind, Review, Verdict};
 use crate::text::quoted;
 
 /// Below this, wrapped sentences read worse than those that the terminal breaks.
@@ -81,7 +81,10 @@ pub fn details(decision: &Decision) -> Vec<Detail> {
     let literal = |label, text: &str| Detail { label, text: text.to_owned(), literal: true };
     let sentence = |label, text: &str| Detail { literal: false, ..literal(label, text) };
     let mut details = Vec::new();
-    details.extend(next_step(&decision.finding).iter().map(|step| sentence("Next step:", step)));
+    // An orphan that the user asked for needs no way out.
+    if decision.approved_by != Some(ApprovedBy::OrphanCommand) {
+        details.extend(next_step(&decision.finding).map(|step| sentence("Next step:", &step)));
+    }
     if decision.finding.is_refusal() {
         return details;
     }

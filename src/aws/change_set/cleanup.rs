@@ -51,7 +51,7 @@ impl Aws {
         let ours = [change_set_name];
         self.delete_review_stack(target, stack_name, &ours, |_| true).await.map_err(|failure| {
             Error::from(failure).context(format!(
-                "the empty stack {stack_name} may be left behind, for `cdk destroy` to delete"
+                "the empty stack {stack_name} may be left behind, for `cdkx destroy` to delete"
             ))
         })
     }

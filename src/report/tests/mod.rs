@@ -1,5 +1,6 @@
 //! The look of each report, on one sample that has something of everything.
 
+mod advice;
 mod comment;
 mod hostile;
 mod planned;

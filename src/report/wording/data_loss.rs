@@ -34,7 +34,7 @@ pub fn removal(removal: &Removal, finding: &Finding) -> Words {
                 false => format!("resource {}", is_or_may_be(*certain)),
             };
             say(format!("the {subject} retained, but no longer managed by the stack"))
-                .advise("delete it by hand once it is not needed, or adopt it with `cdk import`")
+                .advise("delete it by hand once it is not needed, or adopt it with `cdkx import`")
         }
         Removal::Renewed => say("a new one takes its place, by design"),
         Removal::Moved { to, logical_id, is_proved, old, cost } => {
@@ -53,7 +53,7 @@ pub fn removal(removal: &Removal, finding: &Finding) -> Words {
                 ),
             };
             say(format!("{doubt}a move to {to}: the old {effect}"))
-                .advise("move it first with `cdk refactor --unstable=refactor`")
+                .advise("move it first with `cdkx refactor --unstable=refactor`")
         }
     }
 }

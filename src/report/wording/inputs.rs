@@ -95,7 +95,7 @@ pub fn diagnostic(diagnostic: &Diagnostic, finding: &Finding) -> Words {
             let advice = if status.is_busy() {
                 "wait for the running operation to end".to_owned()
             } else if status.deletion_failed() {
-                format!("finish deleting it with `cdk destroy {id}`")
+                format!("finish deleting it with `cdkx destroy {id}`")
             } else {
                 format!("bring it back to a stable state with `cdk rollback {id}`")
             };

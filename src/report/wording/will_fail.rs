@@ -49,7 +49,7 @@ pub fn name_clash(name: &str, clash: &NameClash) -> Words {
         )),
         NameClash::Retained { holder } => {
             say(format!("the name {name} is taken by {holder}, which is retained"))
-                .advise("adopt the old one with `cdk import`, or choose another name")
+                .advise("adopt the old one with `cdkx import`, or choose another name")
         }
         NameClash::DeletedLater { holder } => {
             say(format!("the name {name} is taken by {holder}, which is deleted only afterwards"))

@@ -120,7 +120,7 @@ fn wrapping_a_table_in_a_construct_is_a_move_even_if_it_is_retained() {
     .say("a move to Orders/Store/Table")
     .say("retained outside the stack, and the new one starts empty")
     .say("overrideLogicalId(\"TableCD11\")")
-    .say("cdk refactor");
+    .say("cdkx refactor");
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn a_move_into_a_nested_stack_or_another_stack_needs_refactoring() {
         Found::of(&world.plan())
             .are(&["data-loss Orders/Table"])
             .say("Data/Table")
-            .say("cdk refactor")
+            .say("cdkx refactor")
             .never_say("overrideLogicalId(");
     }
 }
