@@ -29,11 +29,13 @@ pub fn account<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Pattern>, D
 
 pub fn region<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Pattern>, D::Error> {
     checked(value, NO_REGION, |text| {
+        // AWS adds regions, but a number of two digits is far more likely a slip of the finger.
+        let is_number = |text: &str| matches!(text.as_bytes(), [b'1'..=b'9']);
         let is_spelled = text
             .chars()
             .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-*?[]!".contains(c));
         let is_shaped = matches!(text.split('-').collect::<Vec<_>>()[..],
-            [_, .., direction, number] if DIRECTIONS.contains(&direction) && number.parse::<u8>().is_ok());
+            [_, .., direction, number] if DIRECTIONS.contains(&direction) && is_number(number));
         is_spelled && (is_shaped || text.contains(['*', '?', '[']))
     })
 }

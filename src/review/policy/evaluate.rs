@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pattern::Pattern;
 use super::rule::matches_address;
-use super::{Policy, StaleContext, last};
+use super::{Entry, Policy, StaleContext};
 use crate::model::desired::StackNames;
 use crate::model::plan::{ContextDecision, ContextState};
 use crate::resources::LOG_GROUP;
@@ -113,8 +113,10 @@ fn verdict(
     let verdicts = ids.map(|id| {
         let stack = names.iter().copied().find(|stack| stack.id == id);
         let stack = stack.unwrap_or(StackNames { id, ..StackNames::default() });
-        last(&policy.rules, |rule| rule.selects(finding, stack))
-            .map_or(default.clone(), |entry| (entry.value.verdict, Some(entry.origin.clone())))
+        policy.rules.iter().fold(default.clone(), |so_far, Entry { value: rule, origin }| {
+            let decides = rule.decides(finding, stack, so_far.0);
+            if decides { (rule.verdict, Some(origin.clone())) } else { so_far }
+        })
     });
     verdicts.max().unwrap_or(default)
 }

@@ -63,6 +63,12 @@ impl Pattern {
         self.text == path || self.as_path.iter().any(|matcher| matcher.is_match(path))
     }
 
+    /// Whether it matches `path`, or a stage, stack or construct that holds it.
+    pub fn covers(&self, path: &str) -> bool {
+        let parents = path.match_indices('/').map(|(end, _)| &path[..end]);
+        parents.chain([path]).any(|path| self.matches_path(path))
+    }
+
     /// For everything in which `/` means nothing, such as context keys.
     pub fn matches_text(&self, text: &str) -> bool {
         self.text == text || self.as_text.is_match(text)

@@ -26,7 +26,7 @@ pub struct Rule {
     /// The resource type, such as `AWS::RDS::*`.
     #[serde(rename = "type")]
     pub resource_type: Option<Pattern>,
-    /// The finding's address, such as `Orders/Queue`.
+    /// The finding's address, such as `Orders/Queue`. For `deny` and `confirm`, also what holds it.
     pub address: Option<Pattern>,
     pub verdict: Verdict,
 }
@@ -40,8 +40,16 @@ pub struct Destination<'a> {
 }
 
 impl Rule {
-    /// Whether it selects `finding`, taken as one of `stack`'s.
-    pub fn selects(&self, finding: &Finding, stack: StackNames) -> bool {
+    /// Whether it replaces the verdict `so_far` of `finding`, taken as one of `stack`'s.
+    pub fn decides(&self, finding: &Finding, stack: StackNames, so_far: Verdict) -> bool {
+        // Covering only tightens: a `confirm` for a construct lifts no `deny` of what is inside it.
+        let covers = |pattern: &Pattern| {
+            let suffix = if finding.resource_type.is_some() { "/Resource" } else { "" };
+            self.guards()
+                && self.verdict >= so_far
+                && finding.lookup().is_none()
+                && pattern.covers(&format!("{}{suffix}", finding.address))
+        };
         let destination =
             Destination { stack, account: Some(&finding.account), region: Some(&finding.region) };
         // A rule that denies `data-loss` also denies what may hide one, which `--allow` would
@@ -56,24 +64,26 @@ impl Rule {
                 None => finding.code() != Code::Approval,
             }
             && passes(&self.resource_type, finding.resource_type.as_deref())
-            && self.address.as_ref().is_none_or(|pattern| matches_address(pattern, finding))
+            && self.address.as_ref().is_none_or(|it| matches_address(it, finding) || covers(it))
     }
 
     /// Whether some finding of the stack at `destination` could be selected.
     pub fn may_reach(&self, destination: Destination) -> bool {
         let reaches = |pattern: &Pattern| {
-            pattern.matches_path(destination.stack.id)
-                || pattern.may_match_under(destination.stack.id)
+            pattern.covers(destination.stack.id) || pattern.may_match_under(destination.stack.id)
         };
         self.is_at(destination) && self.address.as_ref().is_none_or(reaches)
     }
 
     /// Whether, at `destination`, it surely selects all that `earlier` does.
     pub fn overrides(&self, earlier: &Self, destination: Destination) -> bool {
+        // `earlier` also covers what is inside its address, which only a final `**` matches.
+        let is_as_wide =
+            |it: &Pattern| self.address == earlier.address && it.to_string().ends_with("**");
         self.is_at(destination)
             && (self.finding.is_none() || self.finding == earlier.finding)
             && (self.resource_type.is_none() || self.resource_type == earlier.resource_type)
-            && (self.address.is_none() || self.address == earlier.address)
+            && self.address.as_ref().is_none_or(is_as_wide)
     }
 
     pub fn guards(&self) -> bool {

@@ -127,6 +127,8 @@ fn a_mistake_is_located_and_has_a_next_step() {
         ("[[rule]]\naccount = 'prod*'", "2:11: `prod*` is no account", "12 digits"),
         ("[[rule]]\nregion = 'US-EAST-1'", "2:10: `US-EAST-1` is no region", "lower case"),
         ("[[rule]]\nregion = 'us-east-1a'", "2:10: `us-east-1a` is no region", "eu-west-1"),
+        ("[[rule]]\nregion = 'us-east-11'", "2:10: `us-east-11` is no region", "eu-west-1"),
+        ("[[rule]]\nregion = 'us-east-0'", "2:10: `us-east-0` is no region", "eu-west-1"),
         ("[[rule]]\nregion = 'eu-wset-1'", "2:10: `eu-wset-1` is no region", "eu-west-1"),
         ("[[rule]]\nregion = 'EU-*'", "2:10: `EU-*` is no region", "lower case"),
         ("mask = ['é', 'a[']", "1:8: error parsing glob 'a['", "correct the file"),
@@ -172,6 +174,12 @@ fn a_deny_rule_covers_the_stacks_that_it_could_stop() {
     assert!(covers(&lifted, "Prod/Db", OURS));
     let partly = format!("{prod}, {{type = 'AWS::SQS::Queue', verdict = 'ask'}}");
     assert!(covers(&partly, "Prod/Web", OURS));
+
+    for (address, is_lifted) in [("Prod", false), ("Prod/Web", false), ("Prod/**", true)] {
+        let rule = |verdict| format!("{{address = '{address}', verdict = '{verdict}'}}");
+        let rules = format!("{}, {}", rule("deny"), rule("warn"));
+        assert_eq!(covers(&rules, "Prod/Web", OURS), !is_lifted, "{address}");
+    }
 }
 
 #[test]

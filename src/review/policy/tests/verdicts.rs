@@ -293,3 +293,26 @@ fn a_rule_lifts_no_refusal_and_cdks_question_only_by_name() {
     let yes = Approvals { yes: true, safe: true, ..Approvals::default() };
     assert!(!evaluate("", queue(Code::Approval), &yes).stops());
 }
+
+#[test]
+fn only_a_guarding_address_covers_what_is_inside_it() {
+    let rule =
+        |address, verdict| format!("[[rule]]\naddress = '{address}'\nverdict = '{verdict}'\n");
+    let replaced = |text: &str| verdict(text, queue(Code::Replace));
+    for address in
+        ["Prod/Orders/Queue/Resource", "**/Queue/*", "Prod/Orders", "Prod", "Prod/*", "*"]
+    {
+        assert_eq!(replaced(&rule(address, "deny")), Verdict::Deny, "{address}");
+        assert_eq!(replaced(&rule(address, "confirm")), Verdict::Confirm, "{address}");
+        assert_eq!(replaced(&rule(address, "warn")), Verdict::Ask, "{address}");
+        assert_eq!(replaced(&rule(address, "allow")), Verdict::Ask, "{address}");
+        assert!(evaluate("", queue(Code::Replace), &allowing(address)).stops(), "{address}");
+        let after_deny = rule("**", "deny") + &rule(address, "confirm");
+        assert_eq!(replaced(&after_deny), Verdict::Deny, "{address}");
+        let excepted = rule(address, "deny") + &rule("Prod/Orders/Queue", "warn");
+        assert_eq!(replaced(&excepted), Verdict::Warn, "{address}");
+    }
+    for address in ["Prod/Order", "Prod/Orders/Queue/Policy", "Orders", "Dev/*"] {
+        assert_eq!(replaced(&rule(address, "deny")), Verdict::Ask, "{address}");
+    }
+}
