@@ -73,7 +73,8 @@ impl<'a> Synthesizer<'a> {
 
     /// The per-user file serves many apps, so its rules are left to `self check`.
     pub fn warn_of_idle_rules(&self, assembly: &Assembly) {
-        let idle = self.policy.idle_rules(&destinations(assembly)).into_iter();
+        let constructs = assembly.stacks.iter().flat_map(|stack| &stack.logical_ids);
+        let idle = self.policy.idle_rules(&destinations(assembly), constructs).into_iter();
         let own = idle.filter(|(origin, _)| origin.starts_with(POLICY_FILE));
         own.for_each(|(_, complaint)| self.ui.warn(&complaint));
     }

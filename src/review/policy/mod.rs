@@ -137,10 +137,15 @@ impl Policy {
     }
 
     /// The `deny` and `confirm` rules that guard nothing in an app with these stacks: each one's
-    /// file and line, and a sentence that says so.
-    pub fn idle_rules(&self, destinations: &[Destination]) -> Vec<(&str, String)> {
+    /// file and line, and a sentence that says so. `constructs` has each path with its logical id.
+    pub fn idle_rules<'a>(
+        &self,
+        destinations: &[Destination],
+        constructs: impl IntoIterator<Item = &'a (String, String)>,
+    ) -> Vec<(&str, String)> {
+        let constructs: Vec<_> = constructs.into_iter().collect();
         let idle = self.guarding_rules().filter_map(|Entry { value: rule, origin }| {
-            let reason = rule.idle_reason(destinations)?;
+            let reason = rule.idle_reason(destinations, &constructs)?;
             Some((origin.as_str(), format!("the {} rule at {origin} {reason}", rule.verdict)))
         });
         idle.collect()

@@ -45,10 +45,13 @@ impl Rule {
         // Covering only tightens: a `confirm` for a construct lifts no `deny` of what is inside it.
         let covers = |pattern: &Pattern| {
             let suffix = if finding.resource_type.is_some() { "/Resource" } else { "" };
+            // The construct `Child` has its stack resource beside it, under `Child.NestedStack`.
+            let nested = finding.address.rsplit_once(".NestedStack/");
             self.guards()
                 && self.verdict >= so_far
                 && finding.lookup().is_none()
-                && pattern.covers(&format!("{}{suffix}", finding.address))
+                && (pattern.covers(&format!("{}{suffix}", finding.address))
+                    || nested.is_some_and(|(construct, _)| pattern.covers(construct)))
         };
         let destination =
             Destination { stack, account: Some(&finding.account), region: Some(&finding.region) };
@@ -99,14 +102,27 @@ impl Rule {
             && may_pass(&self.region, destination.region)
     }
 
-    /// Why it can select no finding of the stacks at `destinations`.
-    pub fn idle_reason(&self, destinations: &[Destination]) -> Option<String> {
-        let is_lookup = self.address.as_ref().is_some_and(|it| it.to_string().contains(':'));
+    /// Why it can select no finding of the stacks at `destinations`, which have these `constructs`.
+    pub fn idle_reason(
+        &self,
+        destinations: &[Destination],
+        constructs: &[&(String, String)],
+    ) -> Option<String> {
+        let is_lookup = self.finding == Some(Code::StaleContext)
+            || self.address.as_ref().is_some_and(|it| it.to_string().contains([':', '=']));
         let reaches = |destination: &Destination| {
             self.may_reach(*destination) || (is_lookup && self.is_at(*destination))
         };
         if !destinations.iter().any(reaches) {
             return Some("matches no stack of this app".to_owned());
+        }
+        if let Some(address) = self.address.as_ref().filter(|_| !is_lookup) {
+            let mut reached = destinations.iter().filter(|it| reaches(it));
+            if !reached.any(|it| may_name_construct(address, it.stack.id, constructs)) {
+                return Some(format!(
+                    "names {address}, which matches no construct that this app has now"
+                ));
+            }
         }
         let is_unknown = |name: &String| {
             let is_built_in =
@@ -124,6 +140,25 @@ pub fn matches_address(pattern: &Pattern, finding: &Finding) -> bool {
     } else {
         pattern.matches_path(&finding.address)
     }
+}
+
+/// False only if the assembly lists constructs of `stack`, and `address` covers none of them.
+fn may_name_construct(address: &Pattern, stack: &str, constructs: &[&(String, String)]) -> bool {
+    let is_under =
+        |path: &str, parent| path.strip_prefix(parent).is_some_and(|it| it.starts_with('/'));
+    let text = address.to_string();
+    let mut own = constructs.iter().filter(|(path, _)| is_under(path, stack)).peekable();
+    own.peek().is_none()
+        || own.any(|(path, logical_id)| match path.ends_with("/Resource") {
+            true => address.covers(path),
+            // It may be a parameter, which goes by its logical id, or a nested stack, whose
+            // parameters and foreign resources the assembly does not list under it.
+            false => {
+                address.covers(&format!("{path}/Resource"))
+                    || address.matches_path(&format!("{stack}/{logical_id}"))
+                    || is_under(&text, path)
+            }
+        })
 }
 
 fn passes(selector: &Option<Pattern>, value: Option<&str>) -> bool {

@@ -118,6 +118,10 @@ fn a_deny_rule_holds_under_every_name_and_says_when_it_holds_nothing() {
         deny(&format!("stack = '{name}'"));
         destroy().exits(3).says("the policy denies").never_says("matches no stack");
     }
+    for address in ["Prod/Orders", "Prod/*", "*"] {
+        deny(&format!("address = '{address}'\nfinding = 'data-loss'"));
+        destroy().exits(3).says("the policy denies").never_says("matches no");
+    }
     deny("region = 'US-EAST-1'");
     destroy().exits(1).says("cdkx.toml:2:10");
 

@@ -201,6 +201,13 @@ fn a_rule_that_guards_nothing_is_named() {
         Destination { stack: stack("Prod/Web"), account: Some(OURS), region: Some("eu-west-1") },
         Destination { stack: stack("Anywhere"), account: None, region: None },
     ];
+    let constructs = [
+        ("Prod/Web/Table/Resource", "Table1"),
+        ("Prod/Web/Fleet/Size", "FleetSize2"),
+        ("Prod/Web/Child/Queue/Resource", "Queue3"),
+        ("Prod/Web/Child.NestedStack/Child.NestedStackResource", "Child4"),
+    ]
+    .map(|(path, logical_id)| (path.to_owned(), logical_id.to_owned()));
     for (selectors, verdict, is_idle) in [
         ("stack = 'Production'", "deny", true),
         ("stack = 'Production'", "confirm", true),
@@ -212,10 +219,25 @@ fn a_rule_that_guards_nothing_is_named() {
         ("address = 'Prod-Web/Table'", "deny", true),
         ("address = 'Prod/Web/Table'", "deny", false),
         ("address = 'ssm:*'", "deny", false),
+        ("address = 'Prod/Web/Tabel'", "deny", true),
+        ("address = 'Prod/*/Tabel'", "deny", true),
+        ("address = 'Prod/Web/Table1'", "deny", true),
+        ("address = 'Prod/Web/Child/Qeue'", "deny", true),
+        ("address = 'Prod/Web/Table/Resource'", "deny", false),
+        ("address = 'Prod'", "deny", false),
+        ("address = 'Prod/Web/FleetSize2'", "deny", false),
+        ("address = 'Prod/Web/Child/Queue'", "deny", false),
+        ("address = 'Prod/Web/Child.NestedStack/Child.NestedStackResource/Size'", "deny", false),
+        ("address = 'Anywhere/Unlisted'", "deny", false),
+        ("address = '*parameterName=/app/*'", "deny", false),
         ("type = 'AWS::RDS::DbInstance'", "deny", true),
         ("type = '{AWS::RDS::*,Custom::Ledger,AWS::S3::Bucket}'", "deny", false),
     ] {
         let policy = policy(&format!("rule = [{{{selectors}, verdict = '{verdict}'}}]"));
-        assert_eq!(policy.idle_rules(&places).len(), usize::from(is_idle), "{selectors} {verdict}");
+        assert_eq!(
+            policy.idle_rules(&places, &constructs).len(),
+            usize::from(is_idle),
+            "{selectors} {verdict}"
+        );
     }
 }

@@ -312,6 +312,8 @@ fn only_a_guarding_address_covers_what_is_inside_it() {
         let excepted = rule(address, "deny") + &rule("Prod/Orders/Queue", "warn");
         assert_eq!(replaced(&excepted), Verdict::Warn, "{address}");
     }
+    let nested = finding(Code::Replace, "Prod/Orders/Child.NestedStack/Child.NestedStackResource");
+    assert_eq!(verdict(&rule("Prod/Orders/Child", "deny"), nested), Verdict::Deny);
     for address in ["Prod/Order", "Prod/Orders/Queue/Policy", "Orders", "Dev/*"] {
         assert_eq!(replaced(&rule(address, "deny")), Verdict::Ask, "{address}");
     }
