@@ -92,10 +92,12 @@ impl Ui for Console {
 
     fn ask(&self, question: String) -> LocalBoxFuture<'_, Result<String>> {
         self.idle();
-        Box::pin(self.interrupt.cancellable(async {
+        let answer = self.interrupt.cancellable(async {
             let asked = tokio::task::spawn_blocking(move || read_line(&question)).await;
             asked.map_err(|cause| Error::new(format!("cannot read the answer: {cause}")))?
-        }))
+        });
+        // Without an answer, the cursor is still on the question's line.
+        Box::pin(async { answer.await.inspect_err(|_| _ = write(std::io::stderr(), "\r\n")) })
     }
 }
 
