@@ -6,7 +6,8 @@ use super::Engine;
 use super::planner::redeploy;
 use crate::error::Result;
 use crate::model::plan::{Action, Change, PolicyAction, StackPlan};
-use crate::review::{ApprovedBy, Code, Decision, Review};
+use crate::review::{ApprovedBy, Code, Decision, Review, Verdict};
+use crate::value::address::Address;
 
 /// `paths` are construct paths inside one stack.
 pub async fn run(engine: &Engine<'_>, paths: &[String]) -> Result<()> {
@@ -21,10 +22,15 @@ pub async fn run(engine: &Engine<'_>, paths: &[String]) -> Result<()> {
         constructs.filter(|(path, _)| is_named(path)).map(|(_, id)| id).collect();
     let review = async |approved: &[Decision]| -> Result<Review> {
         let mut plan = redeploy::plan(planner, &app, true).await?;
-        plan.steps.iter_mut().for_each(|stack| add_removals(stack, &named));
+        let removed: Vec<_> =
+            plan.steps.iter_mut().flat_map(|it| add_removals(it, &named)).collect();
         let mut review = gate.review(plan, app.selected(), approved);
-        let open = review.findings.iter_mut().filter(|decision| decision.stops());
-        for decision in open.filter(|decision| decision.finding.code() == Code::Orphan) {
+        let is_requested = |it: &&mut Decision| {
+            it.finding.code() == Code::Orphan
+                && it.verdict != Verdict::Deny
+                && removed.contains(&it.finding.address)
+        };
+        for decision in review.findings.iter_mut().filter(is_requested) {
             decision.approved_by = Some(ApprovedBy::OrphanCommand);
         }
         Ok(review)
@@ -38,8 +44,9 @@ pub async fn run(engine: &Engine<'_>, paths: &[String]) -> Result<()> {
     cdk.hand_over(cdk.on(&assembly, "orphan").words(paths).set("yes", "true"), *ui).await
 }
 
-/// Lists the resources with these logical ids as retained and removed, after any other change.
-fn add_removals(stack: &mut StackPlan, logical_ids: &HashSet<&String>) {
+/// Lists the resources with these logical ids as retained and removed, after any other change,
+/// and gives their addresses.
+fn add_removals(stack: &mut StackPlan, logical_ids: &HashSet<&String>) -> Vec<Address> {
     let deployed = stack.kept.iter().chain(stack.changes.iter().flat_map(|change| &change.before));
     let named =
         deployed.filter(|it| it.nested_in.is_none() && logical_ids.contains(&it.logical_id));
@@ -54,5 +61,7 @@ fn add_removals(stack: &mut StackPlan, logical_ids: &HashSet<&String>) {
         ..Change::default()
     });
     let removals: Vec<_> = removals.collect();
+    let addresses = removals.iter().map(|change| change.address.clone()).collect();
     stack.changes.extend(removals);
+    addresses
 }
