@@ -38,7 +38,7 @@ impl Aws {
         }
     }
 
-    /// For reading SSM, which the deploy role may not.
+    /// A client for SSM. The deploy role cannot read parameters.
     pub(super) async fn parameter_reader(&self, target: &Target) -> Result<Arc<Client>> {
         self.in_account(target, [target.lookup_role.as_ref(), None]).await
     }

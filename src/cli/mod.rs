@@ -85,7 +85,8 @@ async fn command(session: &mut Session) -> Result<u8> {
             Box::pin(orphan::run(&session.engine(Verb::Orphan)?, paths)).await?;
         }
         Command::Refactor => deploy::refactor(session).await?,
-        Command::Context | Command::SelfCommand => return Box::pin(context::run(session)).await,
+        Command::Context => return Box::pin(context::run(session)).await,
+        Command::SelfCommand => unreachable!("`cdkx self` opens no session"),
     }
     Ok(0)
 }

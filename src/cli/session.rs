@@ -89,7 +89,7 @@ impl Session {
     pub fn synthesizer(&self) -> Synthesizer<'_> {
         let Self { invocation, settings, policy, aws, interrupt, secrets, cdk, .. } = self;
         Synthesizer {
-            cdk: Runner { cdk, invocation, settings, aws, interrupt, secrets },
+            cdk: Runner { cli: cdk, invocation, settings, aws, interrupt, secrets },
             policy,
             ui: &*self.console,
             options: options::synth(invocation, &self.flags, self.saved.as_ref()),

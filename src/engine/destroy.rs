@@ -11,8 +11,8 @@ use crate::review::{ApprovedBy, Decision, Review};
 /// Gives cdk's exit code.
 pub async fn run(engine: &Engine<'_>) -> Result<u8> {
     let Engine { synthesizer, planner, gate, cdk, ui } = engine;
-    let in_time = |error| gate.before_any_change(error);
-    let (app, mut snapshot) = synthesizer.synthesize().await.map_err(in_time)?;
+    let note_nothing_changed = |error| gate.note_nothing_changed(error);
+    let (app, mut snapshot) = synthesizer.synthesize().await.map_err(note_nothing_changed)?;
     let consumers_first: Vec<_> = app.selected().iter().rev().cloned().collect();
     let review = async |approved: &[Decision]| {
         // Only the first plan may use what was read during the synthesis.
@@ -23,7 +23,7 @@ pub async fn run(engine: &Engine<'_>) -> Result<u8> {
         Ok(gate.review(draft.plan(Vec::new()), app.selected(), approved))
     };
     let approved = gate.approve_whole(review, |review| is_agreed(&gate.approvals, review));
-    let approved = Box::pin(approved).await.map_err(in_time)?;
+    let approved = Box::pin(approved).await.map_err(note_nothing_changed)?;
     let stacks = deleted(&approved.plan);
     if stacks.is_empty() {
         ui.say("No selected stack is deployed, so there is nothing to destroy.");

@@ -155,7 +155,7 @@ impl Gate<'_> {
     }
 
     /// Adds to a stop or an interruption that it came before anything was changed.
-    pub fn before_any_change(&self, error: Error) -> Error {
+    pub fn note_nothing_changed(&self, error: Error) -> Error {
         if error.exit_code == EXIT_ERROR || error.message.is_empty() {
             return error;
         }

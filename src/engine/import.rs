@@ -27,8 +27,8 @@ struct Pending {
 /// Gives the stack's id if it is to be deployed next.
 pub async fn run(engine: &Engine<'_>, options: Options) -> Result<Option<String>> {
     let Engine { synthesizer, planner, gate, cdk, ui } = engine;
-    let in_time = |error| gate.before_any_change(error);
-    let (app, _) = synthesizer.synthesize().await.map_err(in_time)?;
+    let note_nothing_changed = |error| gate.note_nothing_changed(error);
+    let (app, _) = synthesizer.synthesize().await.map_err(note_nothing_changed)?;
     let stack = &app.selected()[0];
     let before = pending(planner, stack).await?;
     let is_mixed = !before.others.is_empty() && !options.is_forced;
@@ -43,7 +43,7 @@ pub async fn run(engine: &Engine<'_>, options: Options) -> Result<Option<String>
             Ok(gate.review(redeploy::plan(planner, &app, false).await?, app.selected(), approved))
         };
         let approved = gate.approve_whole(review, |_| !is_mixed || gate.approvals.yes);
-        Box::pin(approved).await.map_err(in_time)?;
+        Box::pin(approved).await.map_err(note_nothing_changed)?;
     }
     app.save_new_lookups()?;
     let assembly = cdk.stand_in(app.assembly(), None).await?;

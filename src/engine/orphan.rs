@@ -12,8 +12,8 @@ use crate::value::address::Address;
 /// `paths` are construct paths inside one stack.
 pub async fn run(engine: &Engine<'_>, paths: &[String]) -> Result<()> {
     let Engine { synthesizer, planner, gate, cdk, ui } = engine;
-    let in_time = |error| gate.before_any_change(error);
-    let (app, _) = synthesizer.synthesize().await.map_err(in_time)?;
+    let note_nothing_changed = |error| gate.note_nothing_changed(error);
+    let (app, _) = synthesizer.synthesize().await.map_err(note_nothing_changed)?;
     let is_named = |path: &str| {
         paths.iter().any(|named| path.starts_with(&format!("{}/", named.trim_start_matches('/'))))
     };
@@ -37,7 +37,9 @@ pub async fn run(engine: &Engine<'_>, paths: &[String]) -> Result<()> {
     };
     // With no such construct, cdk has nothing to update and says so.
     if !named.is_empty() {
-        Box::pin(gate.approve_whole(review, |_| gate.approvals.yes)).await.map_err(in_time)?;
+        Box::pin(gate.approve_whole(review, |_| gate.approvals.yes))
+            .await
+            .map_err(note_nothing_changed)?;
     }
     app.save_new_lookups()?;
     let assembly = cdk.stand_in(app.assembly(), None).await?;

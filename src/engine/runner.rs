@@ -18,7 +18,7 @@ use crate::sys::interrupt::Interrupt;
 
 #[derive(Clone, Copy)]
 pub struct Runner<'a> {
-    pub cdk: &'a Cdk,
+    pub cli: &'a Cdk,
     /// Only forwarded. What an option means to cdkx is in the `Options` of each part.
     pub invocation: &'a Invocation,
     pub settings: &'a Settings,
@@ -31,7 +31,7 @@ pub struct Runner<'a> {
 impl Runner<'_> {
     /// `cdk COMMAND`, with those of the user's options that it accepts.
     pub fn forward(&self, command: &str) -> Call {
-        self.cdk.forward(self.invocation, command)
+        self.cli.forward(self.invocation, command)
     }
 
     /// The stacks that cdk would select for the user's command.

@@ -9,16 +9,16 @@ use crate::model::diagnostic::Diagnostic;
 pub struct Diagnostics<'a> {
     ctx: Context<'a>,
     found: RefCell<Vec<Diagnostic>>,
-    doubts: RefCell<Vec<NotProven>>,
+    not_proven: RefCell<Vec<NotProven>>,
 }
 
 impl<'a> Diagnostics<'a> {
     pub fn new(ctx: Context<'a>) -> Self {
-        Self { ctx, found: RefCell::default(), doubts: RefCell::default() }
+        Self { ctx, found: RefCell::default(), not_proven: RefCell::default() }
     }
 
     pub fn take(&self) -> (Vec<Diagnostic>, Vec<NotProven>) {
-        (self.found.take(), self.doubts.take())
+        (self.found.take(), self.not_proven.take())
     }
 
     pub fn add(&self, mut diagnostic: Diagnostic) {
@@ -34,7 +34,7 @@ impl<'a> Diagnostics<'a> {
     }
 
     pub fn not_proven(&self, reason: NotProven) {
-        add_once(&self.doubts, reason);
+        add_once(&self.not_proven, reason);
     }
 
     /// For an input that could not be read. Its value is unknown, so the plan shows what it may do.

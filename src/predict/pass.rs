@@ -53,7 +53,7 @@ pub struct Evaluation {
     pub reads: Reads,
     pub writes: UpstreamChanges,
     pub diagnostics: Vec<Diagnostic>,
-    pub doubts: Vec<NotProven>,
+    pub not_proven: Vec<NotProven>,
     pub parameter_values: ParameterValues,
     /// The deployed stack and its nested stacks.
     pub members: Vec<Arc<DeployedStack>>,
@@ -180,14 +180,14 @@ impl<'a> Pass<'a> {
             .for_each(|change| diagnostics.not_proven(NotProven::Setting(change.setting)));
         let mut writes = writes.take();
         writes.outputs.insert((desired.env.clone(), desired.name.clone()), outputs);
-        let (diagnostics, doubts) = diagnostics.take();
+        let (diagnostics, not_proven) = diagnostics.take();
         Ok(Evaluation {
             settings,
             diff: new_side.recorder.diff,
             reads: inputs.reads.take(),
             writes,
             diagnostics,
-            doubts,
+            not_proven,
             parameter_values,
             members: self.earlier_step.map_or(old_side.members, |it| it.members.clone()),
             wants_processed: new_side.wants_processed,

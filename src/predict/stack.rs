@@ -3,8 +3,8 @@
 //! A stack may be evaluated a second time, because two answers depend on the first result.
 //! CloudFormation reads `{{resolve:ssm:/a}}` again only if something else updates the stack. So the
 //! first pass takes each such reference as deployed, and if it finds both an update and a reference
-//! that moved, a second takes the new values. And an empty change set settles the doubts of the
-//! first pass only if no earlier step changes the stack's inputs, which that pass has to find out.
+//! that moved, a second takes the new values. And an empty change set overrules the reasons
+//! of the first pass only if no earlier step changes the stack's inputs, which that pass has to find out.
 //! Each pass also repeats itself for the stack's own writes to SSM: see [`Pass::evaluate`].
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,7 +28,7 @@ use crate::model::plan::{Action, StackAction, StackPlan};
 use crate::model::state::DeployedStack;
 use crate::secrets::Secrets;
 
-/// How many cleared alarms a note names.
+/// How many of the change set's disproved entries a note names.
 const NAMED_IN_NOTE: usize = 3;
 
 /// A step's plan, and what the commands need in order to carry it out.
@@ -181,7 +181,7 @@ fn evidence<'a>(pass: &Pass<'a>, evaluation: &'a Evaluation) -> Evidence<'a> {
         changes: &evaluation.diff.changes,
         outputs: &evaluation.diff.outputs,
         diagnostics: &evaluation.diagnostics,
-        doubts: &evaluation.doubts,
+        not_proven: &evaluation.not_proven,
         change_set: pass.change_set.map(|change_set| &change_set.outcome),
         follows_a_change: !evaluation.reads.upstream.is_empty(),
     }
@@ -281,7 +281,7 @@ fn status_diagnostic(pass: &Pass, action: StackAction) -> Option<Diagnostic> {
     is_blocked.then(|| Diagnostic::Status { status: status.clone() })
 }
 
-/// Adds those that do not bear on whether the stack is skipped, and reads its stack policy.
+/// Adds the diagnostics that do not affect whether the stack is skipped, and reads its stack policy.
 fn add_diagnostics(pass: &Pass, plan: &mut StackPlan, evaluation: &Evaluation) {
     let Context { state, details, secrets, .. } = pass.ctx;
     for pending in &evaluation.reads.pending_references {

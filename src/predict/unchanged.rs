@@ -83,7 +83,7 @@ pub struct Evidence<'a> {
     pub outputs: &'a [OutputChange],
     pub diagnostics: &'a [Diagnostic],
     /// What the evaluator could not prove equal.
-    pub doubts: &'a [NotProven],
+    pub not_proven: &'a [NotProven],
     pub change_set: Option<&'a Outcome>,
     /// The stack reads something that an earlier step changes, which its change set cannot see.
     pub follows_a_change: bool,
@@ -99,9 +99,9 @@ impl Evidence<'_> {
     pub fn expects_update(&self) -> bool {
         match self.change_set {
             Some(Outcome::Ready) => true,
-            Some(Outcome::Empty) => self.follows_a_change && !self.doubts.is_empty(),
+            Some(Outcome::Empty) => self.follows_a_change && !self.not_proven.is_empty(),
             Some(Outcome::Failed { .. }) | None => {
-                !self.doubts.is_empty() || !self.changes.is_empty()
+                !self.not_proven.is_empty() || !self.changes.is_empty()
             }
         }
     }
@@ -110,7 +110,7 @@ impl Evidence<'_> {
 /// A deployed stack is skipped exactly when this is empty.
 pub fn not_proven(evidence: &Evidence) -> Vec<NotProven> {
     let Evidence { desired, changes, outputs, .. } = *evidence;
-    let mut reasons = if evidence.is_final() { Vec::new() } else { evidence.doubts.to_vec() };
+    let mut reasons = if evidence.is_final() { Vec::new() } else { evidence.not_proven.to_vec() };
     let of_changes = changes.iter().flat_map(|change| &change.causes);
     let of_outputs = outputs.iter().flat_map(|output| output.chains.iter().flatten());
     let inputs = of_changes.chain(of_outputs).filter_map(|cause| match cause {

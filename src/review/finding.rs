@@ -1,13 +1,7 @@
 //! A finding as data: what was found, where, and what would put it right.
 //!
-//! The checks gather the facts, and `report/wording` turns them into sentences. To add a finding:
-//!
-//! 1. In its family's file under `checks/`, add a variant to the family's enum and the code that
-//!    finds it. Examples are `RefusedEdit` in `will_fail/edits.rs` and `Safeguard`.
-//! 2. The compiler then points at the `match` in `report/wording/` that needs its message and its
-//!    next step.
-//!
-//! Only a new family, or a new [`Remedy`], is also added here.
+//! The checks gather the facts, and `report/wording` turns them into sentences. Only a new family of
+//! checks, or a new [`Remedy`], is added here: see "Adding a finding" in docs/architecture.md.
 
 use std::hash::{Hash, Hasher};
 

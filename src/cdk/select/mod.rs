@@ -33,7 +33,9 @@ pub fn select(stacks: &[StackArtifact], invocation: &Invocation) -> Result<Selec
         return Ok(Selection { stacks: stacks.to_vec(), ..Selection::default() });
     }
     if stacks.is_empty() {
-        return match is_on("ignore-no-stacks") {
+        return match is_on("ignore-no-stacks")
+            && !matches!(command, Command::Import | Command::Orphan)
+        {
             true => Ok(Selection::default()),
             false => Err(Error::new("this app contains no stacks").hint("add a Stack to the app")),
         };

@@ -61,7 +61,9 @@ fn an_unclear_selection_is_an_error() {
             .message
             .contains("cycle among A, B")
     );
-    assert!(select(&[], &Invocation::of("deploy", &[])).is_err());
+    for line in ["deploy", "import --ignore-no-stacks", "orphan A/B --ignore-no-stacks"] {
+        assert!(select(&[], &Invocation::of(line, &[])).is_err(), "{line}");
+    }
     assert!(
         select(&[], &Invocation::of("deploy --ignore-no-stacks", &[])).unwrap().stacks.is_empty()
     );

@@ -41,18 +41,18 @@ impl Options {
 pub async fn run(engine: &Engine<'_>, mut options: Options) -> Result<()> {
     let Engine { synthesizer, gate, cdk, ui, .. } = engine;
     if options.method == Method::ChangeSet
-        && cdk.cdk.version(cdk.interrupt).await? < FIRST_TO_EXECUTE
+        && cdk.cli.version(cdk.interrupt).await? < FIRST_TO_EXECUTE
     {
         options.method = Method::Direct;
     }
-    let in_time = |error| gate.before_any_change(error);
-    let (mut app, snapshot) = synthesizer.synthesize().await.map_err(in_time)?;
+    let note_nothing_changed = |error| gate.note_nothing_changed(error);
+    let (mut app, snapshot) = synthesizer.synthesize().await.map_err(note_nothing_changed)?;
     if app.selected().is_empty() {
         ui.say("This app contains no stacks");
         return Ok(());
     }
     let approved = Box::pin(plan::approved(engine, options, &mut app, snapshot));
-    let approved = approved.await.map_err(in_time)?;
+    let approved = approved.await.map_err(note_nothing_changed)?;
     app.commit()?;
     let assembly = cdk.stand_in(app.assembly(), None).await?;
     Box::pin(rollout::run(engine, options, &assembly, &approved)).await

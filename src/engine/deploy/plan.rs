@@ -17,7 +17,7 @@ use crate::predict::Prediction;
 use crate::review::Review;
 use crate::review::approval::{Origin, acts_when_prepared};
 
-pub struct Approved<'a> {
+pub struct Planned<'a> {
     pub draft: Draft<'a>,
     pub review: Review,
     /// A change set that is ready for execution, and its step's position.
@@ -30,7 +30,7 @@ pub async fn approved<'a>(
     options: Options,
     app: &mut SynthesizedApp<'_>,
     mut snapshot: Snapshot,
-) -> Result<Approved<'a>> {
+) -> Result<Planned<'a>> {
     let Engine { synthesizer, planner, gate, ui, .. } = engine;
     let mut answers = Answers::default();
     loop {
@@ -58,7 +58,7 @@ async fn plan<'a>(
     app: &SynthesizedApp<'_>,
     snapshot: Snapshot,
     answers: &Answers,
-) -> Result<Approved<'a>> {
+) -> Result<Planned<'a>> {
     let (Engine { planner, gate, .. }, method) = (engine, options.method);
     let mut draft =
         planner.start(Operation::Deploy, app, app.selected().to_vec(), snapshot).await?;
@@ -82,7 +82,8 @@ async fn plan<'a>(
         let cdk = RealCdk::new(engine, options, &assembly, draft.step(position));
         let id = draft.step(position).desired.id.clone();
         let others = draft.complete(|it| needs_change_set(it) && it.plan.id != id);
-        let (prepared, others) = join(Box::pin(cdk.prepare(Origin::Plan)), Box::pin(others)).await;
+        let (prepared, others) =
+            join(Box::pin(cdk.prepare(Origin::BeforeApproval)), Box::pin(others)).await;
         let (prepared, ()) = (prepared?, others?);
         draft.use_change_set(position, prepared.change_set.clone()).await?;
         Some((position, prepared))
@@ -90,7 +91,7 @@ async fn plan<'a>(
         draft.complete(needs_change_set).await?;
         None
     };
-    Ok(Approved { review: review(&draft), draft, prepared })
+    Ok(Planned { review: review(&draft), draft, prepared })
 }
 
 /// The first stack to be deployed needs no preview: the change set that cdk will execute can serve

@@ -8,7 +8,7 @@ use crate::engine::Ui;
 use crate::error::Result;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
-/// cdk reads the protection before it makes a change set, and then waits 5 seconds for that.
+/// Shorter than cdk's 5-second wait for a change set, after which it switches the protection off.
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
 /// Watches an unprotected stack while `cdk` runs, and puts back the protection that cdk takes away.
@@ -26,7 +26,8 @@ pub async fn keep<T>(
     };
     let outcome = cdk.await;
     if is_switched_on {
-        aws.protect(target, name).await?;
+        let attempt = format!("cdk has run, but termination protection for {name} may now be off");
+        aws.protect(target, name).await.map_err(|error| error.context(attempt))?;
         let remark =
             format!("someone has switched on termination protection for {name}; it stays on");
         ui.warn(&remark);
@@ -42,7 +43,9 @@ async fn watch(aws: &Aws, target: &Target, name: &str) -> bool {
         match aws.describe(target, name).await {
             Ok(Some(stack)) if stack.termination_protection == Some(true) => return true,
             Ok(Some(stack)) if !stack.status.is_busy() => {}
-            _ => return false,
+            // The next request may get through.
+            Err(_) => {}
+            Ok(_) => return false,
         }
     }
 }

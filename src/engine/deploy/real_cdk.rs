@@ -167,7 +167,8 @@ impl<'a> RealCdk<'a> {
         self.cdk.on(self.assembly, "deploy").words([exact_pattern(&self.id)])
     }
 
-    /// Outside CI, stdout is kept for the stack's ARN, which cdk only logs when it executes.
+    /// When it executes a change set, cdk logs the stack's ARN instead of printing it. So outside CI
+    /// its stdout joins the log, and cdkx prints the ARN.
     fn log_streams(&self) -> Streams {
         if self.cdk.settings.ci { Streams::Inherit } else { Streams::StdoutToStderr }
     }

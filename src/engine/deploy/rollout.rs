@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use futures::stream::{FuturesUnordered, StreamExt};
 
 use super::Options;
-use super::plan::Approved;
+use super::plan::Planned;
 use super::results::{Results, deployed_stack};
 use super::step::StepRun;
 use crate::assembly::StandIn;
@@ -16,7 +16,7 @@ pub async fn run(
     engine: &Engine<'_>,
     options: Options,
     assembly: &StandIn,
-    approved: &Approved<'_>,
+    approved: &Planned<'_>,
 ) -> Result<()> {
     let steps = &approved.review.plan.steps;
     let mut waiting: BTreeSet<usize> = (0..steps.len()).collect();

@@ -1,7 +1,7 @@
 //! Takes one step of an approved deploy: does what [`approval::next`] says, until it is done.
 
 use super::Options;
-use super::plan::Approved;
+use super::plan::Planned;
 use super::real_cdk::{Prepared, RealCdk};
 use crate::assembly::StandIn;
 use crate::engine::Engine;
@@ -28,7 +28,7 @@ pub struct StepRun<'a> {
     engine: &'a Engine<'a>,
     options: Options,
     assembly: &'a StandIn,
-    approved: &'a Approved<'a>,
+    approved: &'a Planned<'a>,
     position: usize,
     approval: Approval<'a>,
     /// This step alone, as it was last read.
@@ -44,7 +44,7 @@ impl<'a> StepRun<'a> {
         engine: &'a Engine<'a>,
         options: Options,
         assembly: &'a StandIn,
-        approved: &'a Approved<'a>,
+        approved: &'a Planned<'a>,
         position: usize,
     ) -> Self {
         let prepared = approved.prepared.as_ref().filter(|(at, _)| *at == position);
@@ -69,14 +69,21 @@ impl<'a> StepRun<'a> {
                 Next::Skip => return Ok(self.skip().await),
                 Next::Reread => {
                     self.introduce();
-                    self.now = Some(self.approved.draft.reread(self.position).await?);
+                    self.reread().await?;
                 }
                 Next::Discard => self.discard().await,
                 Next::Prepare => self.prepare().await?,
                 Next::Check => self.check().await?,
                 Next::Ask => self.ask().await?,
-                Next::Execute => return self.deploy(false).await,
-                Next::Deploy { force } => return self.deploy(force).await,
+                Next::Execute => {
+                    let (cdk, is_answered) = self.hand_over();
+                    let prepared = self.prepared.as_ref().expect("only a change set is executed");
+                    return cdk.execute(prepared, is_answered).await.map(|()| Done::Executed);
+                }
+                Next::Deploy { force } => {
+                    let (cdk, is_answered) = self.hand_over();
+                    return cdk.deploy(force, is_answered).await.map(|()| Done::Deployed);
+                }
                 Next::Stop(reason) => return Err(self.stop(reason)),
             }
         }
@@ -128,12 +135,17 @@ impl<'a> StepRun<'a> {
     async fn prepare(&mut self) -> Result<()> {
         self.accept_check();
         self.is_reconfigured = approval::acts_when_prepared(self.plan());
-        self.prepared = Some(self.real_cdk().prepare(Origin::Turn).await?);
+        self.prepared = Some(self.real_cdk().prepare(Origin::AfterApproval).await?);
         // CloudFormation reads imports and SSM references on execution, so a change set does not
         // pin them, and they may have changed while cdk published the assets.
-        if let Some(now) = &mut self.now {
-            *now = now.reread(0).await?;
-        }
+        self.reread().await
+    }
+
+    async fn reread(&mut self) -> Result<()> {
+        self.now = Some(match &self.now {
+            Some(now) => now.reread(0).await?,
+            None => self.approved.draft.reread(self.position).await?,
+        });
         Ok(())
     }
 
@@ -168,20 +180,18 @@ impl<'a> StepRun<'a> {
 
     async fn ask(&mut self) -> Result<()> {
         let check = self.check.as_mut().expect("only a check has findings to ask about");
-        self.engine.gate.ask(&mut check.review).await
+        self.engine.gate.ask(&mut check.review).await?;
+        self.accept_check();
+        // An input may have changed while the user was reading.
+        self.reread().await
     }
 
-    /// Executes the change set, or without one runs a plain `cdk deploy`.
-    async fn deploy(&mut self, force: bool) -> Result<Done> {
+    /// cdk for the approved step, and whether its own prompt has been answered.
+    fn hand_over(&mut self) -> (RealCdk<'a>, bool) {
         self.accept_check();
         let gate = &self.engine.gate;
-        let is_answered =
-            self.approval.answers_cdk(gate.approvals.require_approval, gate.saved.is_some());
-        let cdk = self.real_cdk();
-        match &self.prepared {
-            Some(prepared) => cdk.execute(prepared, is_answered).await.map(|()| Done::Executed),
-            None => cdk.deploy(force, is_answered).await.map(|()| Done::Deployed),
-        }
+        let level = gate.approvals.require_approval;
+        (self.real_cdk(), self.approval.answers_cdk(level, gate.saved.is_some()))
     }
 
     async fn skip(&mut self) -> Done {

@@ -64,7 +64,7 @@ pub async fn again(cdk: Runner<'_>, cache: &Values, live: &Values) -> Result<Bui
 
 /// The run of cdk that builds this invocation's assembly.
 pub async fn call(cdk: Runner<'_>) -> Result<Call> {
-    let call = synth::call(cdk.cdk, cdk.invocation, cdk.settings);
+    let call = synth::call(cdk.cli, cdk.invocation, cdk.settings);
     // Which parameters are NoEcho is not known before there is a template.
     let mut secrets = cdk.secrets.borrow().clone();
     for (key, value) in cdk.settings.parameters.all() {

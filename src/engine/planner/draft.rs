@@ -25,7 +25,7 @@ pub struct Draft<'a> {
     snapshot: Snapshot,
 }
 
-/// The side of a step that prediction does not see.
+/// A step's artifact and AWS target, and what has been fetched for it.
 #[derive(Clone)]
 struct Source {
     artifact: StackArtifact,

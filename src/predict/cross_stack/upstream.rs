@@ -131,7 +131,7 @@ impl UpstreamChanges {
         !self.handlers.is_empty()
     }
 
-    /// Other stacks, and later messages, see these values without their marks.
+    /// Other stacks, and later messages, see these values without their sensitive flag.
     pub fn remember_secrets(&self, secrets: &mut Secrets) {
         let published =
             self.exports.values().chain(self.outputs.values().flat_map(BTreeMap::values));

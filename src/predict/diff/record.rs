@@ -22,7 +22,7 @@ pub struct Diff {
     pub changes: Vec<Change>,
     pub kept: Vec<Arc<Resource>>,
     pub outputs: Vec<OutputChange>,
-    /// The addresses over which the change set raised a false alarm.
+    /// The addresses for which the change set reported a change that was disproved.
     pub cleared: Vec<String>,
     /// Some text is equal only as far as GetTemplate's `?`s let that be told.
     pub may_hide_non_ascii_edit: bool,

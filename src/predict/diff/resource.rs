@@ -66,7 +66,7 @@ impl Pair<'_> {
             recorder.diagnostics.add(self.unverified_replacement(OVERRULED));
         }
         let Some(verdict) = merged.change else {
-            if merged.clears_an_alarm && new.resource_type != resources::NESTED_STACK {
+            if merged.disproves_a_change && new.resource_type != resources::NESTED_STACK {
                 recorder.diff.cleared.push(new.address.to_string());
             }
             return None;

@@ -1,4 +1,4 @@
-//! Whether one property or attribute changes. An alarm of the change set is cleared only where the
+//! Whether one property or attribute changes. A reported change is disproved only where the
 //! evaluator proves the field equal.
 
 use serde_json::Value as Json;

@@ -26,7 +26,7 @@ pub struct Merged {
     /// `None` if nothing happens to the resource.
     pub change: Option<MergedChange>,
     /// The change set lists something that is proved not to happen.
-    pub clears_an_alarm: bool,
+    pub disproves_a_change: bool,
     /// The change set says `Replacement: True`, and the plan keeps the resource.
     pub overrules_replacement: bool,
 }
@@ -53,7 +53,7 @@ pub fn merge(
     // for a resource that is on both sides.
     let comes_or_goes =
         entry.is_some_and(|it| matches!(it.action, ChangeAction::Add | ChangeAction::Remove));
-    let clears_an_alarm = summary.clears_a_field || comes_or_goes;
+    let disproves_a_change = summary.disproves_a_field || comes_or_goes;
     let is_unexplained = !comes_or_goes
         && entry.is_some_and(|entry| {
             entry.details.iter().all(|detail| field_of(detail).is_none())
@@ -61,9 +61,10 @@ pub fn merge(
                 // A nested stack is listed whenever its parent is updated.
                 && (new.resource_type != NESTED_STACK || entry.impact() != InPlace)
         });
-    // The change set's answer for the whole resource, less the alarms that were cleared.
+    // The change set's answer for the whole resource, without the changes that were disproved.
     let reported = entry.map(ResourceChange::impact);
-    let remaining = reported.map(|it| if clears_an_alarm { it.min(summary.reported) } else { it });
+    let remaining =
+        reported.map(|it| if disproves_a_change { it.min(summary.reported) } else { it });
     let (is_retyped, is_retagged) =
         (old.resource_type != new.resource_type, summary.by_stack_tags.is_some());
     let change =
@@ -93,11 +94,11 @@ pub fn merge(
             MergedChange { impact, certain, is_retagged, is_unexplained, disagreement }
         });
     // Placeholders raise false replacements by the hundred, so overruling those needs no remark.
-    let overrules_replacement = clears_an_alarm
+    let overrules_replacement = disproves_a_change
         && reported == Some(Replaces)
         && view.is_some_and(|view| !view.has_placeholders)
         && change.as_ref().is_none_or(|change| change.impact == InPlace);
-    Merged { change, clears_an_alarm, overrules_replacement }
+    Merged { change, disproves_a_change, overrules_replacement }
 }
 
 /// The worst of a resource's fields.
@@ -113,7 +114,7 @@ struct Summary {
     is_confirmed: bool,
     is_certain: bool,
     changes_a_field: bool,
-    clears_a_field: bool,
+    disproves_a_field: bool,
 }
 
 impl Summary {
@@ -121,7 +122,7 @@ impl Summary {
         let mut all = Self::default();
         for field in fields {
             match *field {
-                FieldVerdict::Cleared => all.clears_a_field = true,
+                FieldVerdict::Cleared => all.disproves_a_field = true,
                 FieldVerdict::StackTags(impact) => {
                     all.by_stack_tags = all.by_stack_tags.max(Some(impact))
                 }

@@ -5,8 +5,8 @@
 
 mod data_loss;
 mod inputs;
-mod protections;
 mod remedy;
+mod safeguards;
 mod will_fail;
 
 use crate::review::policy::RequireApproval;
@@ -50,8 +50,8 @@ fn words(finding: &Finding) -> Words {
         FindingKind::Replacement(replacement) => data_loss::replacement(replacement, finding),
         FindingKind::InPlaceLoss(loss) => data_loss::in_place(loss),
         FindingKind::Handler { effect, certain } => data_loss::handler(effect, *certain, finding),
-        FindingKind::Safeguard(safeguard) => protections::safeguard(safeguard),
-        FindingKind::Security(rows) => say(protections::security(rows)),
+        FindingKind::Safeguard(safeguard) => safeguards::safeguard(safeguard),
+        FindingKind::Security(rows) => say(safeguards::security(rows)),
         FindingKind::RefusedEdit(edit) => will_fail::refused_edit(edit),
         FindingKind::NameClash { name, clash } => will_fail::name_clash(name, clash),
         FindingKind::SubnetOverlap { range, other, other_range, other_is_deleted } => {

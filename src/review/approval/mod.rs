@@ -3,7 +3,7 @@
 //! Time passes between the approval and a stack's turn, so the engine collects [`Facts`] one by one
 //! and asks [`next`] after each. The usual way is `Reread`, `Prepare`, `Check`, `Execute`. A stack
 //! that cdk changes without a change set of ours takes `Reread`, `Check` if anything differs,
-//! `Deploy`. A check can lead to `Ask` and back, or to `Stop`.
+//! `Deploy`. A check can lead to `Stop`, or to `Ask` and then another check.
 
 #[cfg(test)]
 mod tests;
@@ -35,13 +35,11 @@ pub struct Facts<'a> {
     pub can_ask: bool,
 }
 
-/// Who made the change set that is to be executed, and when.
+/// When cdk made the change set that is to be executed, unless the user did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
-    /// cdk, before the approval.
-    Plan,
-    /// cdk, on the step's turn.
-    Turn,
+    BeforeApproval,
+    AfterApproval,
     User,
 }
 
@@ -63,6 +61,7 @@ pub enum Next {
     Prepare,
     /// Review the new plan, with the change set or else with a preview.
     Check,
+    /// Ask about the open findings, and then read the stack again.
     Ask,
     Execute,
     /// Run a plain `cdk deploy`. `force` is for inputs that changed where cdk does not look.
@@ -93,7 +92,7 @@ pub fn next(facts: Facts) -> Next {
         }
     };
     match (facts.check, change_set) {
-        (None, Some((Origin::Plan, _))) if has_lapsed(planned, now) => Next::Discard,
+        (None, Some((Origin::BeforeApproval, _))) if has_lapsed(planned, now) => Next::Discard,
         (None, Some(_)) => Next::Check,
         (None, None) if method.skips(now) => Next::Skip,
         (None, None) if needs_check_first(method, planned, now) => Next::Check,

@@ -22,6 +22,7 @@ struct Case {
 fn stack(action: StackAction) -> StackPlan {
     let mut plan = StackPlan { id: "Orders".into(), action, ..StackPlan::default() };
     plan.inputs.desired.insert("SSM /name".into(), Input::Setting("old".into()));
+    plan.inputs.deployed.insert("Orders".into(), LastDeploy::default());
     plan
 }
 
@@ -114,7 +115,8 @@ fn new_status(plan: &mut StackPlan) {
 }
 
 fn deployed_by_another(plan: &mut StackPlan) {
-    plan.inputs.deployed.insert("Orders".into(), LastDeploy::default());
+    let theirs = LastDeploy { template_digest: "theirs".into(), ..LastDeploy::default() };
+    plan.inputs.deployed.insert("Orders".into(), theirs);
 }
 
 fn newly_protected(plan: &mut StackPlan) {
@@ -126,12 +128,12 @@ fn newly_protected(plan: &mut StackPlan) {
 #[rustfmt::skip]
 fn each_state_of_a_step_has_its_next_move() {
     use Method::{Direct, ExecuteChangeSet, Hotswap, PrepareChangeSet};
-    use Origin::{Plan as Early, Turn, User};
+    use Origin::{AfterApproval as Late, BeforeApproval as Early, User};
     use StackAction::{Create, Delete, Recreate, Unchanged, Update};
     use Status::{Empty, Failed, Ready};
     let [plain, forced] = [false, true].map(|force| Next::Deploy { force });
     let (unchanged, update) = (|| planned(Unchanged), || planned(Update));
-    let prepared = |status| update().reread(same).with(Turn, status);
+    let prepared = |status| update().reread(same).with(Late, status);
     let open = |verdict| [decision(verdict, None)];
     let answered = |verdict| [decision(verdict, Some(ApprovedBy::Prompt))];
     let cases = [
@@ -170,7 +172,7 @@ fn each_state_of_a_step_has_its_next_move() {
         (update().with(Early, Ready).reread(new_status), Next::Discard),
         (update().with(Early, Ready).reread(deployed_by_another), Next::Discard),
         (unchanged().with(Early, Empty).reread(|now| now.action = Update), Next::Discard),
-        (update().with(Turn, Ready).reread(new_status), Next::Check),
+        (update().with(Late, Ready).reread(new_status), Next::Check),
         (update().by(ExecuteChangeSet).with(User, Ready).reread(deployed_by_another), Next::Check),
 
         // After a check.
@@ -201,9 +203,10 @@ fn answers_count_only_while_the_plan_is_the_approved_one() {
     let added = |plan: &mut StackPlan| {
         plan.changes.push(Change { address: "Orders/Queue".into(), ..Change::default() });
     };
-    let cases: [(_, fn(&mut StackPlan), _, _); 5] = [
+    let cases: [(_, fn(&mut StackPlan), _, _); 6] = [
         (StackAction::Update, same, false, true),
         (StackAction::Update, added, true, false),
+        (StackAction::Update, deployed_by_another, false, false),
         (StackAction::Create, added, false, false),
         // What a new stack's transforms produce, from the approved inputs or from others.
         (StackAction::Create, added, true, true),

@@ -1,5 +1,5 @@
 //! Turns a plan into findings. Each family of checks has one file, which also defines the facts
-//! that it reports. `finding.rs` says how to add a finding.
+//! that it reports.
 
 mod data_loss;
 mod deployment;

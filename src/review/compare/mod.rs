@@ -98,9 +98,16 @@ impl DifferenceKind {
     }
 }
 
-/// The inputs that changed, and the changes that are new or worse.
+/// The stacks that somebody else has deployed, the inputs that changed, and the changes that are new
+/// or worse. The first count even if the changes read the same: another resource may now be lost.
 pub fn unapproved(approved: &StackPlan, fresh: &StackPlan) -> Vec<Difference> {
-    Approved::from(approved).differences(fresh)
+    // A stack that only one side has was created or deleted, which the changes show.
+    let redeployed = (approved.inputs.deployed.iter())
+        .filter(|(address, then)| {
+            fresh.inputs.deployed.get(*address).is_some_and(|now| now != *then)
+        })
+        .map(|(address, _)| DifferenceKind::DeployedSinceReview.at(address));
+    redeployed.chain(Approved::from(approved).differences(fresh)).collect()
 }
 
 /// Whether each input that `approved` knew has the same value in `fresh`. An input that was

@@ -83,6 +83,35 @@ fn an_answer_does_not_cover_a_value_that_moved_while_it_was_given() {
 }
 
 #[test]
+fn an_answer_does_not_cover_a_queue_that_somebody_else_deployed_meanwhile() {
+    let p = deployed(json!({"Orders": queue("orders-1")}));
+    edit(&p, json!({"Orders": queue("orders-2")}));
+
+    let asking = p.terminal(&["deploy"]).wait_for(ASKS_FOR_NAME);
+    p.account.put_stack("Orders", &queue("theirs"), &[]);
+    let asking =
+        asking.send_line("Orders").wait_for("deployed again").wait_for("theirs → orders-2");
+    asking.wait_for(ASKS_FOR_NAME).send_line("").finish().exits(3);
+    assert_eq!(p.account.queues(), ["theirs"]);
+}
+
+#[test]
+fn an_answer_at_a_stacks_turn_does_not_cover_a_value_that_moved_while_it_was_given() {
+    for (method, update) in [("change-set", "ExecuteChangeSet"), ("direct", "UpdateStack")] {
+        let p = two_updates(queue("{{resolve:ssm:/name}}"));
+        let account = p.account.clone();
+        let first = When::cdk(update).mentioning("First");
+        p.proxy.before(first, move || account.put_ssm("/name", "orders-2"));
+
+        let asking = p.terminal(&["deploy", "--all", "--method", method]).wait_for(ASKS_FOR_NAME);
+        p.account.put_ssm("/name", "orders-3");
+        let asking = asking.send_line("Orders").wait_for("orders-1 → orders-3");
+        asking.wait_for(ASKS_FOR_NAME).send_line("").finish().exits(3);
+        assert_eq!(p.account.queues(), ["orders-1"]);
+    }
+}
+
+#[test]
 fn an_upstream_output_that_moves_after_the_plan_stops_its_reader() {
     let publishing = |name| with(topic("x"), "Outputs", json!({"Name": {"Value": name}}));
     let reader = queue(json!({"Fn::GetStackOutput": {"StackName": "Names", "OutputName": "Name"}}));

@@ -18,7 +18,7 @@
 //! p.account.assert_nothing_left_behind();
 //!
 //! p.proxy.inject(When::cdkx("GetTemplate").times(1), Fault::Throttling);
-//! p.terminal(&["deploy"]).wait_for("Type the").send_line("Orders").finish().succeeds();
+//! p.terminal(&["deploy"]).wait_for(ASKS_FOR_NAME).send_line("Orders").finish().succeeds();
 //! ```
 //!
 //! # Two kinds of app

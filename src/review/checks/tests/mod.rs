@@ -4,8 +4,8 @@ mod custom;
 mod failures;
 mod inputs;
 mod losses;
-mod protections;
 mod routine;
+mod safeguards;
 
 use globset::GlobSet;
 use serde_json::{Value as Json, json};
