@@ -6,6 +6,7 @@ use super::Assembly;
 use super::stack::{AnnotationLevel, StackArtifact};
 use crate::error::{Error, Result};
 use crate::sys::json_file;
+use crate::value::address::is_inside;
 
 pub const REPORT_FILE: &str = "validation-report.json";
 /// The plugin under whose name a report repeats the annotations.
@@ -55,10 +56,7 @@ pub fn objections(
     let report: Option<Report> = json_file::read_optional(&assembly.directory.join(REPORT_FILE))?;
     let plugins = report.map(|report| report.plugin_reports).unwrap_or_default();
     let is_selected = |path: &&str| {
-        let within = |stack: &StackArtifact| {
-            path.strip_prefix(&stack.id)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        };
+        let within = |stack: &StackArtifact| *path == stack.id || is_inside(path, &stack.id);
         path.is_empty() || stacks.iter().any(within)
     };
     let mut found = Vec::new();

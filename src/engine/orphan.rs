@@ -7,16 +7,15 @@ use super::planner::redeploy;
 use crate::error::Result;
 use crate::model::plan::{Action, Change, PolicyAction, StackPlan};
 use crate::review::{ApprovedBy, Code, Decision, Review, Verdict};
-use crate::value::address::Address;
+use crate::value::address::{Address, is_inside};
 
 /// `paths` are construct paths inside one stack.
 pub async fn run(engine: &Engine<'_>, paths: &[String]) -> Result<()> {
     let Engine { synthesizer, planner, gate, cdk, ui } = engine;
     let note_nothing_changed = |error| gate.note_nothing_changed(error);
     let (app, _) = synthesizer.synthesize().await.map_err(note_nothing_changed)?;
-    let is_named = |path: &str| {
-        paths.iter().any(|named| path.starts_with(&format!("{}/", named.trim_start_matches('/'))))
-    };
+    let is_named =
+        |path: &str| paths.iter().any(|named| is_inside(path, named.trim_start_matches('/')));
     let constructs = app.selected()[0].logical_ids.iter();
     let named: HashSet<_> =
         constructs.filter(|(path, _)| is_named(path)).map(|(_, id)| id).collect();

@@ -73,8 +73,7 @@ impl<'a> Synthesizer<'a> {
 
     /// The per-user file serves many apps, so its rules are left to `self check`.
     pub fn warn_of_idle_rules(&self, assembly: &Assembly) {
-        let constructs = assembly.stacks.iter().flat_map(|stack| &stack.logical_ids);
-        let idle = self.policy.idle_rules(&destinations(assembly), constructs).into_iter();
+        let idle = idle_rules(self.policy, assembly).into_iter();
         let own = idle.filter(|(origin, _)| origin.starts_with(POLICY_FILE));
         own.for_each(|(_, complaint)| self.ui.warn(&complaint));
     }
@@ -108,14 +107,15 @@ impl<'a> Synthesizer<'a> {
     }
 }
 
-/// Where the app's stacks deploy, as far as the assembly says.
-pub fn destinations(assembly: &Assembly) -> Vec<Destination<'_>> {
+/// The rules that guard nothing in this app: each one's file and line, and a sentence that says so.
+pub fn idle_rules<'a>(policy: &'a Policy, assembly: &Assembly) -> Vec<(&'a str, String)> {
     let stacks = assembly.stacks.iter().map(|stack| Destination {
         stack: stack.names(),
         account: stack.account.as_deref(),
         region: stack.region.as_deref(),
     });
-    stacks.collect()
+    let constructs = assembly.stacks.iter().flat_map(|stack| &stack.logical_ids);
+    policy.idle_rules(&stacks.collect::<Vec<_>>(), constructs)
 }
 
 /// Whatever fails here is read again, and reported, when it is needed.

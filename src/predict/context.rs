@@ -11,7 +11,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::state::{DeployedStack, Env, StateReader};
 use crate::secrets::marker::Marker;
 use crate::value::Value;
-use crate::value::address::Address;
+use crate::value::address::{Address, is_inside};
 use crate::value::cause::{Cause, Chain};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,9 +91,7 @@ impl<'a> Context<'a> {
                     .address
                     .rsplit_once(".NestedStack/")
                     .map_or(stack.address.as_str(), |(stem, _)| stem);
-                let inside = several.iter().filter(|path| {
-                    path.strip_prefix(stem).is_some_and(|rest| rest.starts_with('/'))
-                });
+                let inside = several.iter().filter(|path| is_inside(path, stem));
                 inside.min_by_key(|path| path.matches('/').count()).map(String::as_str)
             }
         };

@@ -26,12 +26,21 @@ impl Address {
 
     /// The rest of the path, if it is inside `ancestor`.
     pub fn relative_to(&self, ancestor: &str) -> Option<&str> {
-        self.0.strip_prefix(ancestor)?.strip_prefix('/')
+        relative(self, ancestor)
     }
 
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// Whether a construct path lies below `ancestor`. `Orders2/Queue` is not inside `Orders`.
+pub fn is_inside(path: &str, ancestor: &str) -> bool {
+    relative(path, ancestor).is_some()
+}
+
+fn relative<'a>(path: &'a str, ancestor: &str) -> Option<&'a str> {
+    path.strip_prefix(ancestor)?.strip_prefix('/')
 }
 
 impl Deref for Address {

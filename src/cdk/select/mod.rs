@@ -10,6 +10,7 @@ pub use self::glob::{StackPattern, exact_pattern};
 use super::arguments::{Command, Invocation};
 use crate::assembly::stack::StackArtifact;
 use crate::error::{Error, Result};
+use crate::value::address::is_inside;
 
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -111,7 +112,7 @@ fn top_level(stacks: &[StackArtifact], command: Command, all: bool) -> Result<Ve
 fn holding(stacks: &[StackArtifact], paths: &[String]) -> Result<Vec<bool>> {
     let mut asked = vec![false; stacks.len()];
     for path in paths.iter().map(|path| path.trim_start_matches('/')) {
-        let holds = |at: &usize| path.starts_with(&format!("{}/", stacks[*at].id));
+        let holds = |at: &usize| is_inside(path, &stacks[*at].id);
         let Some(innermost) = (0..stacks.len()).filter(holds).max_by_key(|at| stacks[*at].id.len())
         else {
             return Err(

@@ -71,9 +71,7 @@ async fn policy(
     if policy.has_guarding_rule() {
         match list_stacks(invocation, environment, interrupt).await {
             Ok(assembly) => {
-                let constructs = assembly.stacks.iter().flat_map(|stack| &stack.logical_ids);
-                let idle =
-                    policy.idle_rules(&synth::destinations(&assembly), constructs).into_iter();
+                let idle = synth::idle_rules(&policy, &assembly).into_iter();
                 lines.extend(idle.map(|(_, complaint)| format!("warning: {complaint}")));
             }
             Err(_) => lines.push(

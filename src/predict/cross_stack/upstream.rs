@@ -6,9 +6,9 @@ use std::sync::Arc;
 use crate::model::desired::DesiredStack;
 use crate::model::plan::Resource;
 use crate::model::state::Env;
+use crate::predict::sdk_call::SdkCall;
 use crate::resources;
 use crate::secrets::Secrets;
-use crate::secrets::marker::embedded_json;
 use crate::value::address::Address;
 use crate::value::cause::Chain;
 use crate::value::{UnknownKind, Value};
@@ -68,7 +68,7 @@ pub struct Write {
 }
 
 impl Write {
-    fn new(stack: &DesiredStack, writer: &Resource, value: Value, chains: &[Chain]) -> Self {
+    pub fn new(stack: &DesiredStack, writer: &Resource, value: Value, chains: &[Chain]) -> Self {
         Self {
             stack_id: stack.id.clone(),
             address: writer.address.clone(),
@@ -171,13 +171,12 @@ pub fn written_by(env: &Env, resource: &Resource, moment: &str) -> Option<((Env,
     }
     let payload = ["Update", "Create"].map(|event| resource.properties.get(event));
     let payload = payload.into_iter().find(|it| it.is_set())?;
-    let call = embedded_json(payload)
-        .filter(|_| resource.resource_type == resources::AWS_CUSTOM_RESOURCE)?;
-    let action = call["action"].as_str()?.to_lowercase();
-    let name =
-        call["parameters"]["Name"].as_str().filter(|_| action.starts_with("putparameter"))?;
-    let region = call["region"].as_str().unwrap_or(&env.region).to_owned();
-    let value = match call["parameters"]["Value"].as_str().filter(|text| !text.contains("${")) {
+    let call = SdkCall::parse(payload).filter(|call| {
+        resource.resource_type == resources::AWS_CUSTOM_RESOURCE && call.puts_parameter()
+    })?;
+    let name = call.json["parameters"]["Name"].as_str()?;
+    let region = call.json["region"].as_str().unwrap_or(&env.region).to_owned();
+    let value = match call.known_parameter("Value") {
         Some(text) => Value { sensitive: payload.sensitive, ..Value::text(text) },
         None => Value::unknown(
             format!("SSM {name} {moment}"),

@@ -29,9 +29,8 @@ pub fn stated_values(stack: &DesiredStack, plan: &StackPlan) -> StatedValues {
     let changed = (plan.changes.iter())
         .map(|it| (it.before.as_ref(), it.after.as_ref(), !it.properties.is_empty()));
     let written = |resource: &Resource, moment| {
-        let ((env, name), value) = written_by(&stack.env, resource, moment)?;
-        let (stack_id, address) = (stack.id.clone(), resource.address.clone());
-        Some(((env, name), Write { stack_id, address, value, chains: Vec::new() }))
+        let (key, value) = written_by(&stack.env, resource, moment)?;
+        Some((key, Write::new(stack, resource, value, &[])))
     };
     let (mut before, mut after) = (BTreeMap::new(), BTreeMap::new());
     for (old, new, is_edited) in kept.chain(changed) {

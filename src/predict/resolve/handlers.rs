@@ -1,8 +1,8 @@
 //! Which custom resources may write SSM parameters that no template names.
 
 use crate::model::plan::{Action, Change, Resource};
+use crate::predict::sdk_call::SdkCall;
 use crate::resources;
-use crate::secrets::marker::embedded_json;
 use crate::value::address::Address;
 
 /// How the names of SDK calls start that set other code going, as a function or a build.
@@ -22,11 +22,9 @@ fn may_write_unseen(resource: &Resource) -> bool {
     }
     let payloads = ["Create", "Update"].map(|event| properties.get(event));
     payloads.into_iter().filter(|it| !it.is_absent()).any(|payload| {
-        let call = embedded_json(payload).unwrap_or_default();
-        let Some(action) = call["action"].as_str().map(str::to_lowercase) else { return true };
+        let Some(call) = SdkCall::parse(payload) else { return true };
         // A `PutParameter` with a known name is followed as a write to that parameter alone.
-        let is_named = call["parameters"]["Name"].as_str().is_some_and(|it| !it.contains("${"));
-        (action.starts_with("putparameter") && !is_named)
-            || RUNS_CODE.iter().any(|verb| action.starts_with(verb))
+        (call.puts_parameter() && call.known_parameter("Name").is_none())
+            || RUNS_CODE.iter().any(|verb| call.action.starts_with(verb))
     })
 }

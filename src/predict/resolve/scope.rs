@@ -218,11 +218,7 @@ impl StackScope<'_> {
     }
 
     fn short_address<'r>(&self, resource: &'r Resource) -> &'r str {
-        let relative = resource
-            .address
-            .strip_prefix(&self.inputs.ctx.desired.id)
-            .and_then(|rest| rest.strip_prefix('/'));
-        relative.unwrap_or(&resource.address)
+        resource.address.relative_to(&self.inputs.ctx.desired.id).unwrap_or(&resource.address)
     }
 
     fn is_named_like_a_secret(&self, resource: &Resource) -> bool {

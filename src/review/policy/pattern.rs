@@ -40,9 +40,8 @@ impl Pattern {
         if self.text == "*" && !guards && id.contains('/') {
             return false;
         }
-        let stages = id.match_indices('/').map(|(end, _)| &id[..end]);
         let title = format!("{id} ({name})");
-        let mut names = [id, name, artifact_id, &title].into_iter().chain(stages);
+        let mut names = [id, name, artifact_id, &title].into_iter().chain(ancestors(id));
         !id.is_empty() && names.any(|name| !name.is_empty() && self.matches_path(name))
     }
 
@@ -65,8 +64,7 @@ impl Pattern {
 
     /// Whether it matches `path`, or a stage, stack or construct that holds it.
     pub fn covers(&self, path: &str) -> bool {
-        let parents = path.match_indices('/').map(|(end, _)| &path[..end]);
-        parents.chain([path]).any(|path| self.matches_path(path))
+        ancestors(path).chain([path]).any(|path| self.matches_path(path))
     }
 
     /// For everything in which `/` means nothing, such as context keys.
@@ -92,6 +90,11 @@ pub fn text_set(patterns: &[Pattern]) -> Result<GlobSet, globset::Error> {
         set.add(GlobBuilder::new(&globset::escape(&pattern.text)).backslash_escape(false).build()?);
     }
     set.build()
+}
+
+/// For `Prod/Orders/Queue`: `Prod` and `Prod/Orders`.
+fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
 }
 
 fn glob(text: &str, literal_separator: bool) -> Result<Glob, globset::Error> {

@@ -7,6 +7,7 @@ use super::pattern::Pattern;
 use crate::model::desired::StackNames;
 use crate::resources;
 use crate::review::{Code, Finding, Verdict};
+use crate::value::address::is_inside;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -144,10 +145,8 @@ pub fn matches_address(pattern: &Pattern, finding: &Finding) -> bool {
 
 /// False only if the assembly lists constructs of `stack`, and `address` covers none of them.
 fn may_name_construct(address: &Pattern, stack: &str, constructs: &[&(String, String)]) -> bool {
-    let is_under =
-        |path: &str, parent| path.strip_prefix(parent).is_some_and(|it| it.starts_with('/'));
     let text = address.to_string();
-    let mut own = constructs.iter().filter(|(path, _)| is_under(path, stack)).peekable();
+    let mut own = constructs.iter().filter(|(path, _)| is_inside(path, stack)).peekable();
     own.peek().is_none()
         || own.any(|(path, logical_id)| match path.ends_with("/Resource") {
             true => address.covers(path),
@@ -156,7 +155,7 @@ fn may_name_construct(address: &Pattern, stack: &str, constructs: &[&(String, St
             false => {
                 address.covers(&format!("{path}/Resource"))
                     || address.matches_path(&format!("{stack}/{logical_id}"))
-                    || is_under(&text, path)
+                    || is_inside(&text, path)
             }
         })
 }
